@@ -1,0 +1,1 @@
+"""The Saywell service and command line."""
