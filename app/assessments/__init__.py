@@ -1,0 +1,1 @@
+"""Scoring uploads, storing the results and reading them back."""

@@ -1,0 +1,1 @@
+"""Running the service: health, load, metrics, logs and backups."""

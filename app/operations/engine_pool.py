@@ -1,0 +1,47 @@
+"""The threads that decode and align, behind a queue of bounded length."""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from app.problems import try_later
+
+T = TypeVar("T")
+# Longer than a client takes between two uploads, shorter than a person notices.
+QUIET_SECONDS = 0.25
+
+
+class EnginePool:
+    def __init__(self, threads: int, queue_size: int) -> None:
+        self._executor = ThreadPoolExecutor(threads, thread_name_prefix="engine")
+        self._queue_size = queue_size
+        self._last_busy = 0.0
+        self.in_hand = 0
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        if self.in_hand >= self._queue_size:
+            raise try_later(503, "overloaded", "The server has more recordings waiting than it can queue.", 1)
+        self.in_hand += 1
+        try:
+            yield
+        finally:
+            self.in_hand -= 1
+            self._last_busy = time.monotonic()
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Do `work` off the event loop, or refuse with a 503 when the queue is full."""
+        with self._place():
+            context = contextvars.copy_context()
+            return await asyncio.get_running_loop().run_in_executor(self._executor, context.run, work)
+
+    @property
+    def quiet(self) -> bool:
+        return self.in_hand == 0 and time.monotonic() - self._last_busy > QUIET_SECONDS
+
+    def close(self) -> None:
+        self._executor.shutdown()
