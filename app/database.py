@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sqlalchemy import URL, DateTime, Dialect, Engine, MetaData, Text, TypeDecorator, create_engine, event
+from sqlalchemy import URL, DateTime, Dialect, Engine, MetaData, Text, TypeDecorator, create_engine, event, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -49,6 +49,11 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar[dict[type, Any]] = {datetime: UtcDateTime, str: Text}
+
+
+def only_where(condition: str) -> dict[str, Any]:
+    """The options that make an index partial."""
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
 
 
 def connect(url: URL) -> Engine:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from fastapi import Request
+from sqlalchemy import ColumnElement, false
 from sqlalchemy.orm import Session
 
 from aligner.prompt import Pronunciation
@@ -46,6 +47,13 @@ class Hooks:
     def corrected(self, session: Session, assessment_id: str, result: Assessment) -> Assessment:
         """The result with a teacher's verdicts and boundaries laid over it."""
         return result
+
+    def not_for_adaptation(self) -> ColumnElement[bool]:
+        """The assessments that are test material, which adaptation leaves out."""
+        return false()
+
+    def erasing(self, session: Session, which: ColumnElement[bool]) -> None:
+        """Called just before the assessments that meet `which` are deleted."""
 
     def export(self, session: Session, learner: Learner) -> Iterable[tuple[str, bytes]]:
         """More files for a learner's archive, as names and contents."""

@@ -4,26 +4,49 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
+from starlette.middleware.cors import CORSMiddleware
 
-from app import classroom, problems
-from app.access.gate import Gate
+from app import classroom, problems, reference
+from app.access.gate import SCHOOL_HEADER, Gate
+from app.assessments import routes as assessments
+from app.operations import routes as operations
+from app.operations.background import background_work
+from app.operations.observer import Observer
 from app.services import Services
 from app.settings import Settings
+from app.uploads import BodyLimit
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """The service, on a database that is already migrated."""
-    services = Services(settings or Settings())
+    settings = settings or Settings()
+    services = Services(settings)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        yield
+        await services.pool.run(lambda: services.engine)
+        with background_work(services):
+            yield
         services.close()
 
-    app = FastAPIOffline(title="Saywell", redoc_url=None, lifespan=lifespan)
+    app = reference.documented_app(lifespan)
     app.state.services = services
     problems.install(app)
+    # Routes are tried in order, and the uploads are the ones in a hurry.
+    for feature in (assessments, operations):
+        app.include_router(feature.router)
     classroom.install(app)
+
+    # From the inside out.
+    app.add_middleware(BodyLimit)
     app.add_middleware(Gate, services=services)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "Idempotency-Key", "X-Request-ID", SCHOOL_HEADER],
+            expose_headers=["Location", "Retry-After", "X-Request-ID"],
+        )
+    app.add_middleware(Observer, access_log=settings.access_log)
     return app

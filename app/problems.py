@@ -7,9 +7,10 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import DataError, InterfaceError, OperationalError
+from sqlalchemy.exc import DataError, IntegrityError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from aligner.errors import InputError
 
@@ -27,12 +28,12 @@ class ProblemDocument(BaseModel):
     detail: str = Field(examples=["There is no model for the language 'xx'. Use one of: de, en, fr."])
 
 
-class Problem(Exception):
+class Problem(HTTPException):
     """Raise it anywhere in a request. `code` is stable; `detail` names the cause and the cure."""
 
     def __init__(self, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> None:
-        super().__init__(code)
-        self.status, self.code, self.detail, self.headers = status, code, detail, headers
+        super().__init__(status, detail, headers)
+        self.status, self.code = status, code
 
     def response(self) -> Response:
         # A detail may quote the request, and JSON can carry half a surrogate pair.
@@ -63,12 +64,17 @@ def as_problem(error: Exception) -> Problem:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{str(error.detail).rstrip('.')}. The calls are described at /docs."
         return Problem(error.status_code, code, detail, error.headers)
+    if isinstance(error, ClientDisconnect):
+        return Problem(400, "incomplete_request", "The connection closed before the request's end. Send it again.")
     if isinstance(error, DataError):
         detail = "A value cannot be stored. Remove control characters and out-of-range numbers."
         return Problem(422, "invalid_request", detail)
     if isinstance(error, DATABASE_DOWN):
         log.warning("database unavailable", extra={"error": str(getattr(error, "orig", error))})
         return try_later(503, "database_unavailable", "The database does not answer.", 2)
+    if isinstance(error, IntegrityError):
+        log.warning("conflicting write", exc_info=error)
+        return Problem(409, "conflict", "Another call changed the same record at the same moment. Try again.")
     log.error("request failed", exc_info=error)
     return Problem(500, "internal_error", "Saywell failed. Report it with the X-Request-ID header of this reply.")
 
@@ -77,5 +83,5 @@ def install(app: FastAPI) -> None:
     async def respond(_request: Request, error: Exception) -> Response:
         return as_problem(error).response()
 
-    for kind in (Problem, InputError, RequestValidationError, HTTPException, DataError, *DATABASE_DOWN):
+    for kind in (InputError, RequestValidationError, HTTPException, DataError, IntegrityError, *DATABASE_DOWN):
         app.add_exception_handler(kind, respond)

@@ -1,5 +1,6 @@
 """What a process shares between its requests and jobs, and the dependencies that hand it to routes."""
 
+import threading
 from collections.abc import AsyncIterator
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from app import database
 from app.hooks import Hooks
 from app.operations.engine_pool import EnginePool
+from app.operations.health import DatabaseProbe
 from app.schema import all_tables
 from app.settings import Settings
 
@@ -39,6 +41,8 @@ class Services:
         self.database = database.connect(settings.url)
         self.sessions = sessionmaker(self.database, expire_on_commit=False)
         self.pool = EnginePool(settings.engine_threads, settings.queue_size)
+        self.probe = DatabaseProbe(settings.url)
+        self.stopping = threading.Event()
         # Fewer than there are connections or threads: a request that has one never waits for the other.
         self.session_slots = anyio.Semaphore(database.CONNECTIONS // 2)
 
@@ -48,6 +52,7 @@ class Services:
 
     def close(self) -> None:
         self.pool.close()
+        self.probe.close()
         self.database.dispose()
 
 

@@ -1,24 +1,21 @@
 """Every `/v1` call is authenticated and counted here, before any of its body is read."""
 
-import math
 import secrets
-import time
 from dataclasses import replace
 
 from fastapi import Request
-from limits import RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.access.keys import principal_of
 from app.access.principal import Principal
-from app.problems import Problem, as_problem, not_found, try_later
+from app.access.rate_limit import RateLimit
+from app.problems import Problem, as_problem, not_found
 from app.roster.tables import DEFAULT_SCHOOL_ID, School
 from app.services import Services
 
+GUARDED = ("/v1/", "/metrics")
 SCHOOL_HEADER = "Saywell-School"
 CONFIGURED_ADMIN = Principal(
     "admin", DEFAULT_SCHOOL_ID, "SAYWELL_ADMIN_KEY", None, creates_classes=True, instance_wide=True
@@ -34,16 +31,16 @@ class Gate:
         settings = services.settings
         self.app, self.services = app, services
         self.admin_key = settings.admin_key.get_secret_value().strip().encode() if settings.admin_key else b""
-        self.limiter = FixedWindowRateLimiter(MemoryStorage())
-        self.key_limit = RateLimitItemPerMinute(settings.rate_limit_per_minute)
-        self.learner_limit = RateLimitItemPerMinute(settings.learner_rate_limit_per_minute)
+        self.key_limit = RateLimit(settings.rate_limit_per_minute)
+        self.learner_limit = RateLimit(settings.learner_rate_limit_per_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"].removeprefix(scope.get("root_path", "")).startswith("/v1/"):
+        if scope["type"] == "http" and scope["path"].removeprefix(scope.get("root_path", "")).startswith(GUARDED):
             request = Request(scope)
             try:
                 request.state.principal = principal = await self._authenticate(request)
-                self._count(principal)
+                if not principal.instance_wide:
+                    (self.learner_limit if principal.role == "learner" else self.key_limit).count(principal.actor)
             except Exception as error:
                 await as_problem(error).response()(scope, receive, send)
                 return
@@ -73,10 +70,3 @@ class Gate:
             if school_id is None or not (principal.instance_wide or school_id == principal.school_id):
                 raise not_found("school")
             return replace(principal, school_id=school_id)
-
-    def _count(self, principal: Principal) -> None:
-        limit = self.learner_limit if principal.role == "learner" else self.key_limit
-        if not principal.instance_wide and not self.limiter.hit(limit, principal.actor):
-            wait = self.limiter.get_window_stats(limit, principal.actor).reset_time - time.time()
-            cause = f"This key has made its {limit.amount} calls for this minute."
-            raise try_later(429, "rate_limited", cause, max(1, math.ceil(wait)))

@@ -3,11 +3,9 @@
 import hashlib
 import secrets
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, exists, select, update
 from sqlalchemy.orm import Session
 
 from app.access.principal import Principal, Role
@@ -41,11 +39,13 @@ def create_key(
 ) -> tuple[Key, str]:
     """The row, and the secret, which cannot be had again."""
     secret = new_secret(KEY_PREFIX)
-    everything = all_classes or role == "admin"
-    key = Key(digest=digest(secret), school_id=school_id, role=role, name=name, all_classes=everything)
+    refs = sorted(set(classes))
+    key = Key(digest=digest(secret), school_id=school_id, role=role, name=name)
+    key.all_classes = all_classes or role == "admin"
+    key.creates_classes = role != "teacher" and (key.all_classes or not refs)
     session.add(key)
     session.flush()
-    for ref in sorted(set(classes)):
+    for ref in refs:
         school_class = ensure(session, SchoolClass, school_id or DEFAULT_SCHOOL_ID, ref)
         session.add(KeyClass(key_id=key.id, class_id=school_class.id))
     session.flush()
@@ -68,42 +68,49 @@ def mint_token(
     return secret, expires_at
 
 
+def make_instance_key(session: Session) -> str:
+    """A new admin key for the whole instance, in place of the earlier one."""
+    session.execute(update(Key).where(Key.school_id.is_(None), Key.revoked_at.is_(None)).values(revoked_at=now()))
+    return create_key(session, None, "admin", name="instance")[1]
+
+
+def has_instance_key(session: Session) -> bool:
+    return bool(session.scalar(select(exists().where(Key.school_id.is_(None), Key.revoked_at.is_(None)))))
+
+
+# These run for every call, so they are built once, and each gives a row for each of the key's classes.
+_KEY = (
+    select(Key.id, Key.role, Key.school_id, Key.all_classes, Key.creates_classes, KeyClass.class_id)
+    .outerjoin(KeyClass)
+    .where(Key.digest == bindparam("digest"), Key.revoked_at.is_(None))
+)
+_TOKEN = (
+    select(Token.learner_id, Token.class_id.label("own_class_id"), Token.key_id, Learner.school_id)
+    .add_columns(Key.all_classes, KeyClass.class_id)
+    .join_from(Token, Learner)
+    .outerjoin(Key, Key.id == Token.key_id)
+    .outerjoin(KeyClass, KeyClass.key_id == Key.id)
+    .where(Token.digest == bindparam("digest"), Token.expires_at > bindparam("now"), Key.revoked_at.is_(None))
+)
+
+
 def principal_of(session: Session, secret: str) -> Principal | None:
-    if secret.startswith(TOKEN_PREFIX):
-        return _token_principal(session, secret)
-    return _key_principal(session, session.scalar(select(Key).where(Key.digest == digest(secret))))
-
-
-def _key_principal(session: Session, key: Key | None) -> Principal | None:
-    if key is None or key.revoked_at is not None:
+    is_token = secret.startswith(TOKEN_PREFIX)
+    rows = session.connection().execute(_TOKEN if is_token else _KEY, {"digest": digest(secret), "now": now()}).all()
+    if not rows:
         return None
-    class_ids, creates_classes = None, key.role != "teacher"
-    if not key.all_classes:
-        class_ids = frozenset(session.scalars(select(KeyClass.class_id).where(KeyClass.key_id == key.id)))
-        creates_classes = key.role == "client" and not class_ids
-        if creates_classes:
-            class_ids = frozenset(session.scalars(select(SchoolClass.id).where(SchoolClass.created_by_key == key.id)))
+    row = rows[0]
+    class_ids = frozenset(each.class_id for each in rows if each.class_id) if row.all_classes is False else None
+    if is_token:
+        class_ids = frozenset([row.own_class_id]) if row.own_class_id else class_ids
+        actor = f"learner:{row.learner_id}"
+        return Principal("learner", row.school_id, actor, class_ids, row.key_id, row.learner_id, row.own_class_id)
     return Principal(
-        cast(Role, key.role),
-        key.school_id or DEFAULT_SCHOOL_ID,
-        f"key:{key.id}",
+        row.role,
+        row.school_id or DEFAULT_SCHOOL_ID,
+        f"key:{row.id}",
         class_ids,
-        key_id=key.id,
-        creates_classes=creates_classes,
-        instance_wide=key.school_id is None,
+        key_id=row.id,
+        creates_classes=row.creates_classes,
+        instance_wide=row.school_id is None,
     )
-
-
-def _token_principal(session: Session, secret: str) -> Principal | None:
-    query = select(Token, Learner.school_id).join(Learner)
-    found = session.execute(query.where(Token.digest == digest(secret), Token.expires_at > now())).first()
-    if found is None:
-        return None
-    token, school_id = found
-    principal = Principal("learner", school_id, f"learner:{token.learner_id}", None, learner_id=token.learner_id)
-    if token.key_id is not None:
-        minter = _key_principal(session, session.get(Key, token.key_id))
-        if minter is None:
-            return None
-        principal = replace(principal, class_ids=minter.class_ids, key_id=token.key_id)
-    return principal if token.class_id is None else replace(principal, class_ids=frozenset([token.class_id]))

@@ -21,6 +21,8 @@ class Principal:
     class_ids: frozenset[int] | None
     key_id: str | None = None
     learner_id: int | None = None
+    # The class that a learner's token submits to.
+    token_class_id: int | None = None
     # A client key that was given no classes has those that it creates.
     creates_classes: bool = False
     # The instance's own admin key, which may act in any school.

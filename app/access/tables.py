@@ -17,6 +17,7 @@ class Key(Base):
     role: Mapped[str]
     name: Mapped[str | None]
     all_classes: Mapped[bool] = mapped_column(default=False)
+    creates_classes: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
     revoked_at: Mapped[datetime | None]
 

@@ -1,16 +1,11 @@
 """An attempt is three rows, so that reports scan the narrow one and never touch documents or audio."""
 
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import ForeignKey, Index, LargeBinary, text
+from sqlalchemy import ForeignKey, Index, LargeBinary
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.database import Base, new_id, now
-
-
-def _only(condition: str) -> dict[str, Any]:
-    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+from app.database import Base, new_id, now, only_where
 
 
 class StoredAssessment(Base):
@@ -19,9 +14,9 @@ class StoredAssessment(Base):
         Index(None, "learner_id", "created_at", "id", "overall"),
         Index(None, "class_id", "created_at", "learner_id", "overall"),
         Index(None, "school_id", "language", "l1", "created_at"),
-        Index(None, "prompt_id", **_only("prompt_id IS NOT NULL")),
-        Index(None, "analysis_due", **_only("analysis_due IS NOT NULL")),
-        Index(None, "idempotency_key", unique=True, **_only("idempotency_key IS NOT NULL")),
+        Index(None, "prompt_id", **only_where("prompt_id IS NOT NULL")),
+        Index(None, "analysis_due", **only_where("analysis_due IS NOT NULL")),
+        Index(None, "idempotency_key", unique=True, **only_where("idempotency_key IS NOT NULL")),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -35,6 +30,7 @@ class StoredAssessment(Base):
     status: Mapped[str]
     overall: Mapped[int | None]
     duration: Mapped[float]
+    strictness: Mapped[str] = mapped_column(default="standard")
     # The client's own id for what was read.
     prompt_id: Mapped[str | None]
     # The text as sent, or the phones where there was none.
@@ -56,8 +52,6 @@ class StoredResult(Base):
     assessment_id: Mapped[str] = mapped_column(ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True)
     revision: Mapped[int] = mapped_column(primary_key=True)
     model_version: Mapped[str]
-    adaptation_id: Mapped[str | None]
-    strictness: Mapped[str]
     # JSON: the prompt as the engine got it, and the reply as the client got it.
     prompt: Mapped[str]
     document: Mapped[str]

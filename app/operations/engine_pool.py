@@ -8,11 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from app.operations.metrics import IN_HAND
 from app.problems import try_later
 
 T = TypeVar("T")
 # Longer than a client takes between two uploads, shorter than a person notices.
 QUIET_SECONDS = 0.25
+# Under constant load, background work still gets a few recordings done each second.
+LONGEST_WAIT_SECONDS = 0.2
 
 
 class EnginePool:
@@ -27,10 +30,12 @@ class EnginePool:
         if self.in_hand >= self._queue_size:
             raise try_later(503, "overloaded", "The server has more recordings waiting than it can queue.", 1)
         self.in_hand += 1
+        IN_HAND.inc()
         try:
             yield
         finally:
             self.in_hand -= 1
+            IN_HAND.dec()
             self._last_busy = time.monotonic()
 
     async def run(self, work: Callable[[], T]) -> T:
@@ -42,6 +47,12 @@ class EnginePool:
     @property
     def quiet(self) -> bool:
         return self.in_hand == 0 and time.monotonic() - self._last_busy > QUIET_SECONDS
+
+    def give_way(self) -> None:
+        """Background work calls this between two recordings. It waits for a lull, but not for ever."""
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while not self.quiet and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def close(self) -> None:
         self._executor.shutdown()

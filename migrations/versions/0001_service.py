@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("all_classes", sa.Boolean(), nullable=False),
+        sa.Column("creates_classes", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("revoked_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["school_id"], ["schools.id"], name="fk_keys_school_id", ondelete="CASCADE"),
@@ -83,6 +84,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("overall", sa.Integer(), nullable=True),
         sa.Column("duration", sa.Double(), nullable=False),
+        sa.Column("strictness", sa.Text(), nullable=False),
         sa.Column("prompt_id", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -128,6 +130,37 @@ def upgrade() -> None:
         "ix_assessments_school_id_language_l1_created_at", "assessments", ["school_id", "language", "l1", "created_at"]
     )
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("school_id", sa.Integer(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("learner_id", sa.Integer(), nullable=True),
+        sa.Column("class_id", sa.Integer(), nullable=True),
+        sa.Column("l1", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("figures", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["class_id"], ["classes.id"], name="fk_jobs_class_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], name="fk_jobs_learner_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["school_id"], ["schools.id"], name="fk_jobs_school_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="pk_jobs"),
+    )
+    op.create_index("ix_jobs_learner_id", "jobs", ["learner_id"])
+    op.create_index("ix_jobs_school_id_created_at", "jobs", ["school_id", "created_at"])
+    op.create_index(
+        "ix_jobs_subject",
+        "jobs",
+        ["subject"],
+        unique=True,
+        sqlite_where=sa.text("state IN ('queued', 'running')"),
+        postgresql_where=sa.text("state IN ('queued', 'running')"),
+    )
+    op.create_table(
         "key_classes",
         sa.Column("key_id", sa.Text(), nullable=False),
         sa.Column("class_id", sa.Integer(), nullable=False),
@@ -159,6 +192,32 @@ def upgrade() -> None:
     op.create_index("ix_tokens_expires_at", "tokens", ["expires_at"])
     op.create_index("ix_tokens_learner_id", "tokens", ["learner_id"])
     op.create_table(
+        "job_parts",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("assessment_ids", sa.JSON(), nullable=False),
+        sa.Column("output", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_parts_job_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "stage", "number", name="pk_job_parts"),
+    )
+    op.create_table(
+        "job_sources",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("learner_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_sources_job_id", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["learner_id"], ["learners.id"], name="fk_job_sources_learner_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "learner_id", name="pk_job_sources"),
+    )
+    op.create_index("ix_job_sources_learner_id", "job_sources", ["learner_id"])
+    op.create_table(
+        "job_uploads",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_uploads_job_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", name="pk_job_uploads"),
+    )
+    op.create_table(
         "recordings",
         sa.Column("assessment_id", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -174,14 +233,31 @@ def upgrade() -> None:
         sa.Column("assessment_id", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("model_version", sa.Text(), nullable=False),
-        sa.Column("adaptation_id", sa.Text(), nullable=True),
-        sa.Column("strictness", sa.Text(), nullable=False),
         sa.Column("prompt", sa.Text(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["assessment_id"], ["assessments.id"], name="fk_results_assessment_id", ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("assessment_id", "revision", name="pk_results"),
+    )
+    op.create_table(
+        "tunings",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("replaced_id", sa.Text(), nullable=True),
+        sa.Column("model_version", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_tunings_job_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", name="pk_tunings"),
+    )
+    op.create_index(
+        "ix_tunings_subject",
+        "tunings",
+        ["subject"],
+        unique=True,
+        sqlite_where=sa.text("active = true"),
+        postgresql_where=sa.text("active = true"),
     )
 
     op.execute("INSERT INTO schools (ref) VALUES ('default')")

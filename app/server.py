@@ -1,0 +1,94 @@
+"""Starting the service's processes."""
+
+import os
+import signal
+import sys
+import tempfile
+from functools import partial
+from typing import TYPE_CHECKING
+
+import uvicorn
+from sqlalchemy.orm import Session
+from uvicorn.supervisors import Multiprocess
+
+from app.access.keys import has_instance_key, make_instance_key
+from app.database import connect
+from app.operations import logs
+from app.schema import exclusive_transaction, migrate
+from app.settings import Settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+# Time for the longest recordings in hand.
+SHUTDOWN_SECONDS = 60
+# Longer than the usual proxies keep an idle connection, so that it is never we who close it under a request.
+KEEP_ALIVE_SECONDS = 75
+
+
+def prepare_database(settings: Settings) -> None:
+    """Migrate, and make the first admin key unless the settings hold one."""
+    database = connect(settings.url)
+    migrate(database)
+    secret = None
+    if settings.admin_key is None:
+        with exclusive_transaction(database) as connection, Session(connection) as session:
+            secret = None if has_instance_key(session) else make_instance_key(session)
+    database.dispose()
+    if secret:
+        print(f"Admin key (shown only this once): {secret}", flush=True)
+
+
+def _application(settings: Settings) -> "FastAPI":
+    from app.main import create_app
+
+    logs.configure()
+    return create_app(settings)
+
+
+def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
+    logs.configure()
+    prepare_database(settings)
+    if "engine_threads" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"engine_threads": max(2, settings.engine_threads // workers)})
+    config = uvicorn.Config(
+        # A function, not a name to import: the current folder may hold an `app` of its own.
+        partial(_application, settings),
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        # The first start compiles the kernels.
+        timeout_worker_healthcheck=120,
+    )
+    if workers == 1:
+        # Uvicorn raises the signal again once it has finished the requests in hand.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        uvicorn.Server(config).run()
+        return
+    with tempfile.TemporaryDirectory(prefix="saywell-metrics-") as folder:
+        os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", folder)
+        Multiprocess(config, sockets=[config.bind_socket()]).run()
+
+
+def work(settings: Settings) -> None:
+    """Run jobs and the other background work until a signal comes."""
+    from app.operations.background import background_work
+    from app.services import Services
+
+    logs.configure()
+    services = Services(settings.model_copy(update={"run_jobs": True}))
+    migrate(services.database)
+    services.engine.warm()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: services.stopping.set())
+    with background_work(services):
+        services.stopping.wait()
+    services.close()
