@@ -73,20 +73,20 @@ def mel_power(samples: Floats) -> Floats:
     return levelled(power)
 
 
-def _energy(power: Floats) -> Floats:
+def energy(power: Floats) -> Floats:
     # The two lowest bands hold hum and rumble rather than speech.
     return np.asarray(power[:, 2:].sum(axis=1))
 
 
 def loud_frames(power: Floats) -> Flags:
     """Frames within 25 dB of the loudest tenth of a second: a choice that no amount of silence changes."""
-    energy = _energy(power)
+    energy = energy(power)
     rank = max(len(energy) - 10, len(energy) // 2)
     return np.asarray(energy >= np.partition(energy, rank)[rank] * 10**-2.5)
 
 
 def levelled(power: Floats) -> Floats:
-    return power / np.float32(max(_energy(power)[loud_frames(power)].mean(), 1e-20))
+    return power / np.float32(max(energy(power)[loud_frames(power)].mean(), 1e-20))
 
 
 @cache

@@ -17,7 +17,7 @@ _SHORTEST_PIECE = frame_count(2.5)
 _CUTTABLE_PAUSE = frame_count(0.15)
 _KEPT_SILENCE = frame_count(0.4)
 # For each phone of speech that the transcript lacks, such as a reader's announcement.
-_FILLER_COST = 25.0
+_FILLER_COST = 70.0
 # Robust standard deviations above the corpus's median misfit at which an utterance is dropped.
 _OUTLIER = 4.0
 
