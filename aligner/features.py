@@ -80,9 +80,9 @@ def energy(power: Floats) -> Floats:
 
 def loud_frames(power: Floats) -> Flags:
     """Frames within 25 dB of the loudest tenth of a second: a choice that no amount of silence changes."""
-    energy = energy(power)
-    rank = max(len(energy) - 10, len(energy) // 2)
-    return np.asarray(energy >= np.partition(energy, rank)[rank] * 10**-2.5)
+    loudness = energy(power)
+    rank = max(len(loudness) - 10, len(loudness) // 2)
+    return np.asarray(loudness >= np.partition(loudness, rank)[rank] * 10**-2.5)
 
 
 def levelled(power: Floats) -> Floats:
