@@ -79,6 +79,16 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;")
 
 
+def scrub(engine: Engine) -> None:
+    """SQLite has overwritten deleted pages, but older copies of them stay in its log until this."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:
+            # It keeps writers out while it waits for readers, so it must not wait long.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.invalidate()
+
+
 def is_sqlite(session: Session) -> bool:
     return session.get_bind().dialect.name == "sqlite"
 

@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from app import classroom, problems, reference
+from app.access import routes as access
 from app.access.gate import SCHOOL_HEADER, Gate
 from app.assessments import routes as assessments
 from app.operations import routes as operations
@@ -33,7 +34,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.services = services
     problems.install(app)
     # Routes are tried in order, and the uploads are the ones in a hurry.
-    for feature in (assessments, operations):
+    for feature in (assessments, operations, access):
         app.include_router(feature.router)
     classroom.install(app)
 

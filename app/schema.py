@@ -10,12 +10,11 @@ from alembic.config import Config
 from sqlalchemy import Connection, Engine, MetaData, func, select
 
 from app.database import Base
-from app.locks import sqlite_lock
+from app.locks import advisory_key, sqlite_lock
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the folder inside the package; a checkout has it beside the package.
 MIGRATIONS = _PACKAGE / "_migrations" if (_PACKAGE / "_migrations").is_dir() else _PACKAGE.parent / "migrations"
-_SET_UP_LOCK = 0x5A7_0000
 
 
 def all_tables() -> MetaData:
@@ -36,7 +35,7 @@ def exclusive_transaction(engine: Engine) -> Iterator[Connection]:
     """One transaction, DDL included, while every other starting process waits its turn."""
     if engine.dialect.name != "sqlite":
         with engine.begin() as connection:
-            connection.execute(select(func.pg_advisory_xact_lock(_SET_UP_LOCK)))
+            connection.execute(select(func.pg_advisory_xact_lock(advisory_key("set-up"))))
             yield connection
         return
     # A file lock, because the switch to WAL fails rather than waits when another process makes it too.

@@ -4,7 +4,6 @@ import json
 from functools import partial
 from typing import Annotated, Any
 
-import filetype
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import select
 
@@ -12,7 +11,7 @@ from aligner.textgrid import to_textgrid
 from app.access.principal import Anyone, Submitter
 from app.access.visibility import find_assessment, find_learner, one_or_404, visible_assessments
 from app.assessments.schemas import AlignmentFields, AlignmentReply, AssessmentFields, AssessmentReply
-from app.assessments.store import load_audio, load_result
+from app.assessments.store import audio_kind, load_audio, load_result
 from app.assessments.submission import align, submit
 from app.assessments.tables import StoredAssessment, StoredResult
 from app.paging import DEFAULT_LIMIT, Cursor, Limit, Page, page
@@ -84,10 +83,9 @@ def read_audio(id: str, principal: Anyone, session: Db) -> Response:
     audio = load_audio(session, find_assessment(session, principal, id).id)
     if audio is None:
         raise Problem(404, "audio_not_kept", "This recording was not to be kept, or has expired. Its result remains.")
-    kind = filetype.audio_match(audio) or filetype.video_match(audio)
-    name = f"{id}.{kind.extension}" if kind else id
-    media_type = kind.mime if kind else "application/octet-stream"
-    return Response(audio, headers={"Content-Disposition": f'inline; filename="{name}"'}, media_type=media_type)
+    media_type, extension = audio_kind(audio)
+    headers = {"Content-Disposition": f'inline; filename="{id}.{extension}"'}
+    return Response(audio, headers=headers, media_type=media_type)
 
 
 @router.get("/assessments/{id}/textgrid", response_class=Response, responses=_file_reply("text/plain"))

@@ -1,5 +1,8 @@
 """Reading a stored attempt back as the engine's records."""
 
+from typing import NamedTuple
+
+import filetype
 from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -27,3 +30,14 @@ def load_prompt(session: Session, stored: StoredAssessment) -> Prompt:
 def load_audio(session: Session, assessment_id: str) -> bytes | None:
     """The upload, unless it was not to be kept or has expired."""
     return session.scalar(select(StoredRecording.data).where(StoredRecording.assessment_id == assessment_id))
+
+
+class AudioKind(NamedTuple):
+    media_type: str
+    extension: str
+
+
+def audio_kind(audio: bytes) -> AudioKind:
+    """By the bytes, since what the upload called itself is often wrong."""
+    kind = filetype.audio_match(audio) or filetype.video_match(audio)
+    return AudioKind(kind.mime, kind.extension) if kind else AudioKind("application/octet-stream", "audio")

@@ -52,6 +52,8 @@ class StoredResult(Base):
     assessment_id: Mapped[str] = mapped_column(ForeignKey("assessments.id", ondelete="CASCADE"), primary_key=True)
     revision: Mapped[int] = mapped_column(primary_key=True)
     model_version: Mapped[str]
+    # The re-scoring job that made it.
+    job_id: Mapped[str | None]
     # JSON: the prompt as the engine got it, and the reply as the client got it.
     prompt: Mapped[str]
     document: Mapped[str]

@@ -32,6 +32,10 @@ class Job(Base):
     state: Mapped[JobState] = mapped_column(Text, default="queued")
     # Each retry is a new workflow, and the steps of an earlier one may no longer write.
     attempt: Mapped[int] = mapped_column(default=1)
+    # How often it was taken over from a dead worker, or begun again after losing its workflow.
+    interruptions: Mapped[int] = mapped_column(default=0)
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
     figures: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     error: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -44,18 +48,19 @@ class JobPart(Base):
     __tablename__ = "job_parts"
 
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-    stage: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
     assessment_ids: Mapped[list[str]] = mapped_column(JSON)
+    held_out: Mapped[bool] = mapped_column(default=False)
     output: Mapped[bytes | None] = mapped_column(LargeBinary)
 
 
 class JobUpload(Base):
-    """The corpus of a selection, until the job has succeeded."""
+    """The corpus of a selection, until the job has succeeded or a week has passed since it ended."""
 
     __tablename__ = "job_uploads"
 
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    alphabet: Mapped[str]
     data: Mapped[bytes] = mapped_column(LargeBinary)
 
 

@@ -6,15 +6,16 @@ are cached, which never change.
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import ColumnElement, and_, bindparam, exists, select, text, update
 from sqlalchemy.orm import Session
 
 from aligner.adaptation import Transform
-from app.jobs.tables import JobKind, Tuning
+from app.assessments.tables import StoredAssessment, StoredRecording
+from app.jobs.tables import Job, JobKind, Tuning
 
 # At most 100 kB each.
 CACHED_TUNINGS = 128
@@ -33,6 +34,15 @@ class Scope:
     def subject(self, kind: JobKind) -> str:
         parts = (kind, self.school_id, self.language, self.learner_id, self.class_id, self.l1)
         return ":".join(str(part or "") for part in parts)
+
+    @classmethod
+    def of(cls, row: Job | StoredAssessment) -> "Scope":
+        return cls(row.school_id, row.language, row.learner_id, row.class_id, row.l1)
+
+    def kept_recordings(self) -> ColumnElement[bool]:
+        """The scope's assessments that still have their audio."""
+        given = (getattr(StoredAssessment, name) == value for name, value in asdict(self).items() if value)
+        return and_(*given, exists().where(StoredRecording.assessment_id == StoredAssessment.id))
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +99,19 @@ def _load(session: Session, job_id: str | None, parse: Callable[[bytes], Any]) -
     if contents.value is None and (data := session.scalar(select(Tuning.data).where(Tuning.job_id == job_id))):
         contents.value = parse(data)
     return contents.value
+
+
+def activate(session: Session, job: Job, model_version: str, data: bytes) -> None:
+    retire = update(Tuning).where(Tuning.subject == job.subject, Tuning.active).values(active=False)
+    replaced_id = session.scalar(retire.returning(Tuning.job_id))
+    row = {"subject": job.subject, "model_version": model_version, "data": data}
+    session.add(Tuning(job_id=job.id, active=True, replaced_id=replaced_id, **row))
+
+
+def roll_back(session: Session, job: Job) -> bool:
+    """Retire the job's tuning for the one that it replaced, if any. False when it was not active."""
+    retire = update(Tuning).where(Tuning.job_id == job.id, Tuning.active).values(active=False)
+    retired = session.execute(retire.returning(Tuning.replaced_id)).first()
+    if retired is not None:
+        session.execute(update(Tuning).where(Tuning.job_id == retired.replaced_id).values(active=True))
+    return retired is not None

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from app.assessments.analysis import analyse_in_lulls
+from app.jobs.supervisor import Supervisor
+from app.privacy.retention import expire
 from app.problems import DATABASE_DOWN
 from app.services import Services
 
@@ -28,8 +30,13 @@ def _repeat(services: Services, chore: Callable[[], bool | None], seconds: float
 
 @contextmanager
 def background_work(services: Services) -> Iterator[None]:
-    chores: dict[str, tuple[Callable[[], bool | None], float]] = {}
-    chores["analysis"] = partial(analyse_in_lulls, services), 0.25
+    supervisor = Supervisor(services)
+    chores: dict[str, tuple[Callable[[], bool | None], float]] = {
+        "analysis": (partial(analyse_in_lulls, services), 0.25),
+        "retention": (partial(expire, services), 60),
+    }
+    if services.settings.run_jobs:
+        chores["jobs"] = supervisor.tend, 0.5
     threads = [
         threading.Thread(target=_repeat, args=(services, *chore), name=name, daemon=True)
         for name, chore in chores.items()
@@ -42,3 +49,4 @@ def background_work(services: Services) -> Iterator[None]:
         services.stopping.set()
         for thread in threads:
             thread.join()
+        supervisor.stop()

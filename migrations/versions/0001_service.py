@@ -141,6 +141,9 @@ def upgrade() -> None:
         sa.Column("l1", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("interruptions", sa.Integer(), nullable=False),
+        sa.Column("done", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
         sa.Column("figures", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -194,12 +197,12 @@ def upgrade() -> None:
     op.create_table(
         "job_parts",
         sa.Column("job_id", sa.Text(), nullable=False),
-        sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("assessment_ids", sa.JSON(), nullable=False),
+        sa.Column("held_out", sa.Boolean(), nullable=False),
         sa.Column("output", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_parts_job_id", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("job_id", "stage", "number", name="pk_job_parts"),
+        sa.PrimaryKeyConstraint("job_id", "number", name="pk_job_parts"),
     )
     op.create_table(
         "job_sources",
@@ -213,6 +216,7 @@ def upgrade() -> None:
     op.create_table(
         "job_uploads",
         sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("alphabet", sa.Text(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_job_uploads_job_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("job_id", name="pk_job_uploads"),
@@ -233,6 +237,7 @@ def upgrade() -> None:
         sa.Column("assessment_id", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("model_version", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=True),
         sa.Column("prompt", sa.Text(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(

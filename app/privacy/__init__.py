@@ -1,0 +1,1 @@
+"""A learner's rights over their data: export, erasure, and limits on how long audio stays."""
