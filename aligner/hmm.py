@@ -1,5 +1,6 @@
 """One language's GMM-HMM phone models."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from aligner.phonetics import SILENCE
 from aligner.search import Mixtures, Units
 
 FORMAT_VERSION = 1
+FILE_NAME = "hmm.npz"
 # For each state that a hurried phone jumps over: dear enough that it happens only when time really is short.
 HURRY_COST = 12.0
 
@@ -30,6 +32,19 @@ class PhoneModels:
     weights: Floats
     means: Floats
     variances: Floats
+
+    @cached_property
+    def owners(self) -> list[tuple[str, float]]:
+        """For each density: the first phone that has it, and how far through that phone it lies, from 0 to 1."""
+        owners = [(SILENCE, 0.5)] * len(self.stay)
+        for phone, states in reversed(list(self.states.items())):
+            for position, density in enumerate(states):
+                owners[density] = (phone, (position + 0.5) / len(states))
+        return owners
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(b"".join(getattr(self, name).tobytes() for name in _ARRAYS)).hexdigest()[:12]
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
@@ -58,6 +73,9 @@ class ModelSet:
     """Several languages' models side by side, numbered for the search. The first is the target language's."""
 
     members: Sequence[PhoneModels]
+    # How much the mixtures' scores count, for a search that adds a network's to them.
+    weight: float = 1.0
+    hurry_cost: float = HURRY_COST
 
     @cached_property
     def names(self) -> list[tuple[str, str]]:
@@ -69,6 +87,10 @@ class ModelSet:
         return {name: unit for unit, name in enumerate(self.names)}
 
     @cached_property
+    def silence(self) -> int:
+        return self.unit_of[self.members[0].language, SILENCE]
+
+    @cached_property
     def units(self) -> Units:
         offsets = np.cumsum([0, *(len(models.stay) for models in self.members)])
         densities = [
@@ -76,14 +98,16 @@ class ModelSet:
             for models, offset in zip(self.members, offsets, strict=False)
             for states in models.states.values()
         ]
-        hurry_costs = [np.inf if phone == SILENCE else HURRY_COST for _, phone in self.names]
+        hurry_costs = [np.inf if phone == SILENCE else self.hurry_cost for _, phone in self.names]
         return Units.of(densities, hurry_costs, self._joined("stay"))
 
     @cached_property
     def mixtures(self) -> Mixtures:
         sizes = np.concatenate([np.diff(models.first_gaussian) for models in self.members])
         first = np.cumsum([0, *sizes], dtype=np.int32)
-        return Mixtures.of(first, self._joined("weights"), self._joined("means"), self._joined("variances"))
+        whole = Mixtures.of(first, self._joined("weights"), self._joined("means"), self._joined("variances"))
+        weight = np.float32(self.weight)
+        return whole._replace(half_precisions=whole.half_precisions * weight, constants=whole.constants * weight)
 
     def _joined(self, name: str) -> Floats:
         return np.concatenate([getattr(models, name) for models in self.members])

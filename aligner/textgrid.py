@@ -14,6 +14,10 @@ from aligner.results import Alignment, Assessment
 # Both of Praat's text formats are a stream of quoted strings and free-standing numbers; the rest is comment.
 _VALUE = re.compile(r"""!.*|("(?:[^"]|"")*+"|(?<![^\s=])[-+]?[\d.][\d.eE+-]*(?!\S))""")
 
+_PHONE_TIER = re.compile(r"(.* - )?(phon(e|eme|ème|em)?s?|phonalign|segments?|mau)", re.IGNORECASE)
+# As Praat's users, MAUS, SPPAS, HTK, the Montreal Forced Aligner and TIMIT write pauses and noises.
+_PAUSE = re.compile(r"sil|sp|spn|pau|epi|h#|[#_+*.\-]+|<.*>", re.IGNORECASE)
+
 
 class Interval(NamedTuple):
     start: float
@@ -103,3 +107,17 @@ def parse_textgrid(text: str, name: str = "The file") -> dict[str, list[Interval
 
 def read_textgrid(path: Path) -> dict[str, list[Interval]]:
     return parse_textgrid(read_text(path), str(path))
+
+
+def phone_tier(tiers: Tiers, name: str, wanted: str | None = None) -> list[Interval]:
+    """The phones, without pauses, of the tier called `wanted`, or else of the one that plainly holds phones."""
+    if wanted:
+        found = [tier for tier in tiers if tier.casefold() == wanted.casefold()]
+    else:
+        found = list(tiers) if len(tiers) == 1 else [tier for tier in tiers if _PHONE_TIER.fullmatch(tier)]
+    if len(found) != 1:
+        problem = f"has no tier {wanted!r}" if wanted else "does not show which tier holds the phones"
+        raise InputError(
+            "unknown_tier", f"{name} {problem}. Name one of its tiers: {', '.join(tiers) or 'it has none'}."
+        )
+    return [interval for interval in tiers[found[0]] if not _PAUSE.fullmatch(interval.label)]

@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from aligner.arrays import Doubles, Floats, Ints
+from aligner.boundaries.guidance import EXACT, Span, within_spans
 from aligner.features import MFCC_SIZE, loud_frames, mfcc
 from aligner.gaussian_statistics import GaussianSums, accumulate
 from aligner.hmm import ModelSet, PhoneModels
 from aligner.phonetics import SILENCE, articulations, nearest
 from aligner.prompt import Prompt
-from aligner.search import FrameScores, Path, best_path, expand
+from aligner.search import FrameScores, Lattice, Path, best_path, expand
 from aligner.training.corpus import Utterance, speaker_weights
 from aligner.transcript_lattice import Choices, TranscriptLattice, transcript_lattice
 
@@ -24,6 +25,8 @@ _VARIANCE_FLOOR = 0.02
 # A phone with fewer frames than this borrows the model of the phone most like it.
 _FEWEST_FRAMES = 30
 
+States = Mapping[str, tuple[int, ...]]
+
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
@@ -34,6 +37,10 @@ class Recipe:
     stop_states: int = 4
     first_passes: int = 6
     passes_a_split: int = 2
+
+    def states(self, phone: str) -> int:
+        has_closure = phone not in (SILENCE, "ʔ") and articulations()[phone].manner in ("stop", "affricate")
+        return self.stop_states if has_closure else 3
 
     @property
     def sizes(self) -> list[int]:
@@ -49,27 +56,36 @@ def train(
     recipe: Recipe,
     compounds: Mapping[str, tuple[str, ...]],
     advance: Callable[[], None] = lambda: None,
+    spans: Mapping[str, Sequence[Span]] | None = None,
 ) -> PhoneModels:
-    """`advance` is called for each utterance of each of `len(recipe.sizes)` passes."""
+    """`advance` is called for each utterance of each of `len(recipe.sizes)` passes.
+
+    The phones of an utterance whose id is in `spans` are held to those times, and only their states move.
+    """
     features, weights = [mfcc(utterance.power) for utterance in utterances], speaker_weights(utterances)
     models = _flat(language, phones, compounds, recipe, np.concatenate(features[:: len(features) // 200 + 1]))
-    floor, graphs = _VARIANCE_FLOOR * models.variances[0], []
+    floor, lattices = _VARIANCE_FLOOR * models.variances[0], []
     for number, size in enumerate(recipe.sizes):
         models = _split(models, min(size, recipe.gaussians), min(size, recipe.silence_gaussians))
         model_set = ModelSet([models])
         sums, visits = GaussianSums.empty(model_set.mixtures), np.zeros(len(models.stay))
         for index, (utterance, frames, weight) in enumerate(zip(utterances, features, weights, strict=True)):
+            scores, known = FrameScores.of_mixtures(frames, model_set.mixtures), (spans or {}).get(utterance.id)
             if number == 0:
-                graphs.append(plain_lattice(model_set, utterance.prompt).lattice)
-                densities = _evenly(models, utterance)
+                prompt = replace(utterance.prompt, has_word_marks=False) if known else utterance.prompt
+                lattices.append(plain_lattice(model_set, prompt).lattice)
+            if known:
+                scores = within_spans(scores, model_set, {}, utterance.prompt.phones, known, EXACT)
+            if number or known:
+                path = best_path(expand(lattices[index], model_set.units), scores, BEAM)
+                densities = path.densities if number else _evenly_within(model_set, lattices[index], path)
             else:
-                scores = FrameScores.of_mixtures(frames, model_set.mixtures)
-                densities = best_path(expand(graphs[index], model_set.units), scores, BEAM).densities
+                densities = _evenly(models, utterance)
             accumulate(sums, model_set.mixtures, frames, densities, weight)
             visits += weight * np.bincount(densities[np.diff(densities, prepend=-1) != 0], minlength=len(visits))
             advance()
         models = _reestimated(models, sums, visits, floor)
-    return _with_rare_phones_tied(models, np.add.reduceat(sums.counts, models.first_gaussian[:-1]))
+    return _with_rare_phones_tied(models, compounds, np.add.reduceat(sums.counts, models.first_gaussian[:-1]))
 
 
 def plain_lattice(model_set: ModelSet, prompt: Prompt, fillers: Choices = ()) -> TranscriptLattice:
@@ -92,11 +108,9 @@ def _flat(
 ) -> PhoneModels:
     states, count = {}, 0
     for phone in (SILENCE, *(phone for phone in phones if phone not in compounds)):
-        has_closure = phone != SILENCE and articulations()[phone].manner in ("stop", "affricate") and phone != "ʔ"
-        size = recipe.stop_states if has_closure else 3
-        states[phone] = tuple(range(count, count + size))
-        count += size
-    states |= {phone: sum((states[part] for part in parts), ()) for phone, parts in compounds.items()}
+        states[phone] = tuple(range(count, count + recipe.states(phone)))
+        count += recipe.states(phone)
+    states = _with_compounds(states, compounds)
     mean, variance = (np.broadcast_to(moment, (count, MFCC_SIZE)) for moment in (frames.mean(0), frames.var(0) + 1e-3))
     ones = np.ones(count, np.float32)
     return PhoneModels(language, states, 0.6 * ones, np.arange(count + 1, dtype=np.int32), ones, mean, variance)
@@ -109,6 +123,14 @@ def _evenly(models: PhoneModels, utterance: Utterance) -> Ints:
     densities = np.resize(np.repeat(models.states[SILENCE], 5), len(loud)).astype(np.int32)
     densities[loud] = states[np.arange(loud.sum()) * len(states) // loud.sum()]
     return densities
+
+
+def _evenly_within(model_set: ModelSet, lattice: Lattice, path: Path) -> Ints:
+    """The start where boundaries are known: a phone's states share its frames equally."""
+    lengths, units = path.ends - path.starts, model_set.units
+    unit = np.repeat(lattice.unit[path.edges], lengths)
+    through = (np.arange(len(unit)) + 0.5 - np.repeat(path.starts, lengths)) / np.repeat(lengths, lengths)
+    return np.asarray(units.density[units.first[unit] + (through * np.diff(units.first)[unit]).astype(int)])
 
 
 def _reestimated(models: PhoneModels, sums: GaussianSums, visits: Doubles, floor: Floats) -> PhoneModels:
@@ -146,9 +168,17 @@ def _split(models: PhoneModels, gaussians: int, silence_gaussians: int) -> Phone
     )
 
 
-def _with_rare_phones_tied(models: PhoneModels, frames: Doubles) -> PhoneModels:
-    seen = [p for p, states in models.states.items() if p != SILENCE and frames[list(states)].sum() >= _FEWEST_FRAMES]
+def _with_compounds(states: States, compounds: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[int, ...]]:
+    return {**states, **{phone: sum((states[part] for part in parts), ()) for phone, parts in compounds.items()}}
+
+
+def _with_rare_phones_tied(
+    models: PhoneModels, compounds: Mapping[str, tuple[str, ...]], frames: Doubles
+) -> PhoneModels:
+    """Phones that borrow come after those that own, which is how `PhoneModels.owners` tells them apart."""
+    simple = {phone: states for phone, states in models.states.items() if phone != SILENCE and phone not in compounds}
+    seen = {phone: states for phone, states in simple.items() if frames[list(states)].sum() >= _FEWEST_FRAMES}
     if not seen:
         return models
-    tied = {phone: models.states[nearest(phone, seen)] for phone in models.states if phone != SILENCE}
-    return replace(models, states={**models.states, **tied})
+    tied = {SILENCE: models.states[SILENCE]} | seen | {phone: seen[nearest(phone, seen)] for phone in simple}
+    return replace(models, states=_with_compounds(tied, compounds))
