@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, get_args
 
 from rapidfuzz.distance import Levenshtein
 
@@ -12,7 +12,8 @@ from aligner.errors import InputError
 from aligner.languages import Language, languages
 from aligner.phonetics import articulations, distance
 from aligner.prompt import Alphabet, Word
-from aligner.text.symbols import Symbols, any_sound, normalise, spelling_table, typed_symbols
+from aligner.text.symbols import Symbols, any_sound, normalise, typed_symbols
+from aligner.text.tables import spelling_table
 
 ALPHABETS: tuple[Alphabet, ...] = get_args(Alphabet)
 _WORD_MARK = re.compile(r"[|‖#]")
@@ -21,6 +22,8 @@ _SILENT_MARKS = re.compile(r"[/\[\]⟨⟩<>\\ˈˌ'’‘ʼ`´ˊˋ\"“”.·,;!?
 # Round brackets hold an optional sound, as in /fɑː(r)/; it is kept.
 _BRACKETS = str.maketrans("", "", "()⁽⁾")
 _LINK = re.compile("[‿⁀]")
+# In /le‿z‿ami/ the liaison consonant is no word of its own.
+_LINKED_CONSONANT = re.compile(r" ?[‿⁀] ?(\w) ?[‿⁀]")
 _ARPABET_SYMBOL = re.compile(r"([A-Z]+)([012]?)")
 _ARPABET_MARKS = re.compile(r"[/\[\]{}().,;!?\-\"'\ufeff\u200b]+")
 _SHOWN = 20
@@ -38,7 +41,7 @@ def alphabet_named(name: str, language: Language) -> Alphabet:
         raise InputError("unknown_alphabet", f"There is no alphabet {name[:40]!r}. Use one of: {', '.join(ALPHABETS)}.")
     if alphabet == "arpabet" and not _arpabet_symbols().keys() >= set(language.phones):
         raise InputError("unknown_alphabet", f"ARPAbet cannot write {language.name}. Use ipa, sampa or xsampa.")
-    return cast(Alphabet, alphabet)
+    return alphabet
 
 
 @lru_cache(maxsize=4096)
@@ -53,6 +56,19 @@ def spell(phone: str, alphabet: Alphabet, language: str) -> str:
         if phone in own:
             return own[phone]
     return _to_xsampa()(unicodedata.normalize("NFD", phone))
+
+
+def read_phone(symbol: str, alphabet: Alphabet, language: str) -> str:
+    """The inverse of `spell`. A symbol that stands for no single phone comes back as it is."""
+    if alphabet == "arpabet":
+        found = next(_scan_arpabet(symbol), symbol)
+        return found if isinstance(found, str) else found.ipa
+    return _phones_by_spelling(alphabet, language).get(symbol, symbol)
+
+
+@cache
+def _phones_by_spelling(alphabet: Alphabet, language: str) -> dict[str, str]:
+    return {spell(phone, alphabet, language): phone for phone in (*articulations(), *languages()[language].phones)}
 
 
 def read_phones(written: str, language: Language, alphabet: Alphabet) -> tuple[Word, ...]:
@@ -76,7 +92,7 @@ def _read_groups(written: str, language: Language, alphabet: Alphabet) -> Iterat
     position = 1
     for group in _WORD_MARK.split(written):
         pieces = []
-        for piece in _LINK.sub(" ", group).split():
+        for piece in _LINK.sub(" ", _LINKED_CONSONANT.sub(r".\1 ", group)).split():
             phones, unknown = _read_piece(piece, language.code, alphabet)
             position += len(phones)
             if unknown:
@@ -92,7 +108,7 @@ def _read_piece(piece: str, language: str, alphabet: Alphabet) -> tuple[tuple[_P
 
 
 def _read_any_piece(piece: str, language: str, alphabet: Alphabet) -> tuple[tuple[_Phone, ...], str]:
-    phones = []
+    phones: list[_Phone] = []
     for found in _scan_arpabet(piece) if alphabet == "arpabet" else _scan_ipa(piece, language, alphabet):
         if isinstance(found, str):
             return tuple(phones), found

@@ -1,39 +1,67 @@
-import re
-from num2words import num2words
+"""Makes a prompt from what a client sends: phones, text or both."""
+
+from collections.abc import Iterable
+from itertools import islice
+
 from aligner.errors import InputError
-from aligner.languages import target_language
+from aligner.languages import languages, target_language
+from aligner.limits import MAX_CHARACTERS, MAX_PHONES, too_many_phones
 from aligner.prompt import Prompt, Word
 from aligner.text.alphabets import alphabet_named, read_phones
 from aligner.text.dictionary import dictionary
-from aligner.text.words import headword, sound_out
+from aligner.text.expressions import expressions
+from aligner.text.naming import name_words
+from aligner.text.phrases import Lexicon
+from aligner.text.reading import read_words
 
-_ELIDED = {"l": "l", "d": "d", "j": "ʒ", "m": "m", "n": "n", "s": "s", "t": "t", "c": "s", "qu": "k", "jusqu": "ʒ y s k", "lorsqu": "l ɔ ʁ s k", "puisqu": "p ɥ i s k"}
 
+def make_prompt(
+    language: str,
+    *,
+    phones: str | None = None,
+    text: str | None = None,
+    alphabet: str = "ipa",
+    lexicon: Lexicon | None = None,
+    max_phones: int = MAX_PHONES,
+) -> Prompt:
+    """What the speaker should say. Beside `phones`, `text` only names the words.
 
-def make_prompt(language, *, phones=None, text=None, alphabet="ipa", lexicon=None):
+    `lexicon` maps a word's `lexicon_key` to its pronunciations in IPA, which replace the dictionary's.
+    """
     target = target_language(language)
-    alphabet = alphabet_named(alphabet, target)
-    if phones:
-        words = read_phones(phones, target, alphabet)
-        return Prompt(target.code, words, alphabet, len(words) > 1)
-    out = []
-    text = re.sub(r"\d+", lambda m: f" {num2words(int(m[0]), lang=target.code)} ", text or "")
-    found = list(re.finditer(r"[^\W_]+(?:['’][^\W_]+)*", text))
-    for m, following in zip(found, [*found[1:], None]):
-        w, d, head = headword(m[0]).lower(), dictionary(target.code), ()
-        if target.code == "fr" and "'" in w and w.split("'")[0] in _ELIDED:
-            head, w = tuple(_ELIDED[w.split("'")[0]].split()), w.split("'", 1)[1]
-        known = tuple(dict.fromkeys(d[w] + d[w.capitalize()]))
-        forms = [head + form for form in known or (sound_out(w, target.code),)]
-        if target.code == "fr" and following and headword(following[0]).lower()[0] in "aeiouyhàâéèêîô":
-            link = {"s": "z", "x": "z", "z": "z", "t": "t", "d": "t", "n": "n"}.get(w[-1])
-            if link and w != "et" and forms[0][-1:] != (link,):
-                forms.append((*forms[0], link))
-        if forms[0]:
-            out.append(Word(forms[0], m[0], tuple(forms[1:]), None, m.span(), not known))
-    if not out:
-        raise InputError("empty_prompt", "The text holds no words.")
-    return Prompt(target.code, tuple(out), alphabet)
+    spelled_in = alphabet_named(alphabet, target)
+    phones, text = phones or "", text or ""
+    if max(len(phones), len(text)) > MAX_CHARACTERS * max_phones // MAX_PHONES:
+        raise too_many_phones(max_phones)
+    if not phones.strip():
+        words = _within(max_phones, read_words(text, target.code, lexicon or {}))
+        if not words:
+            raise InputError("empty_prompt", "There is nothing to say. Give `phones`, or a `text` that holds a word.")
+        return Prompt(target.code, words, spelled_in)
+
+    words = _within(max_phones, read_phones(phones, target, spelled_in))
+    if not words:
+        raise InputError("empty_prompt", "`phones` holds marks but no phone. Give the expected phones, or `text`.")
+    if text.strip():
+        written = islice(read_words(text, target.code, lexicon or {}, skip_unreadable=True), max_phones)
+        words = name_words(words, list(written), text)
+    return Prompt(target.code, words, spelled_in, has_word_marks=len(words) > 1)
 
 
-def warm(): ...
+def _within(max_phones: int, words: Iterable[Word]) -> tuple[Word, ...]:
+    taken, count = [], 0
+    for word in words:
+        count += len(word.phones)
+        if count > max_phones:
+            raise too_many_phones(max_phones)
+        taken.append(word)
+    return tuple(taken)
+
+
+def warm() -> None:
+    """Loads every dictionary and table, so that the first request is as quick as the rest."""
+    for code, language in languages().items():
+        if language.target:
+            dictionary(code)
+            expressions(code).warm()
+            make_prompt(code, text="Saywellish 21", phones=language.phones[0])

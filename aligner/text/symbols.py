@@ -4,21 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any
 
 from aligner.languages import languages
-from aligner.model_files import SHIPPED_MODELS, read_toml
 from aligner.phonetics import articulations, nearest
 from aligner.prompt import Pronunciation
+from aligner.text.tables import spelling_table
 
 # Marks that refine a sound without making it another phone: (non-)syllabic, voicing, release, fronting, tone.
 _DETAIL = "ːˑʰʲʷˠˤ\u032f\u0329\u0325\u030a\u032c\u031a\u032a\u031f\u0320\u031d\u031e\u0306\u0300\u0301"
-
-
-@cache
-def spelling_table(language: str = "") -> dict[str, Any]:
-    """A language's `spelling.toml`, or the one that all languages share."""
-    return read_toml(SHIPPED_MODELS / language / "spelling.toml")
 
 
 @cache

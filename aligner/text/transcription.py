@@ -1,17 +1,20 @@
 """Phones for training transcripts, in many more languages than can be learned here."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby, product
+from itertools import groupby
 
 from aligner.errors import InputError
 from aligner.languages import languages, primary_subtag
-from aligner.prompt import Prompt, Pronunciation, Word
+from aligner.prompt import Prompt, Word
 from aligner.text.espeak import phonemise
+from aligner.text.forms import joined, parse_forms
 from aligner.text.prompts import make_prompt
-from aligner.text.symbols import Symbols, any_sound, spelling_table
+from aligner.text.symbols import Symbols, any_sound
+from aligner.text.tables import spelling_table
 
 _TONE_MARKS = dict.fromkeys([0x300, 0x301, 0x303, 0x309, 0x323])
 # They share a primary subtag with Mandarin, and are read in another way.
@@ -22,7 +25,7 @@ def transcribe(tag: str, text: str) -> Prompt:
     """`text` as phones of `phones.toml`. Raises `InputError` for a language or a text that would be a poor guess."""
     code = primary_subtag(tag)
     if code in languages() and languages()[code].target:
-        return make_prompt(code, text=text)
+        return make_prompt(code, text=text, max_phones=sys.maxsize)
     if code == "zh" and tag.lower().replace("_", "-") not in _CANTONESE:
         words = tuple(_mandarin(text))
     elif code == "vi":
@@ -42,8 +45,8 @@ def _unreadable(piece: str) -> InputError:
 
 def _word(text: str, *parts: str) -> Word:
     """Each part is phones, or several right forms separated by bars."""
-    forms: list[Pronunciation] = [tuple(" ".join(form).split()) for form in product(*(p.split("|") for p in parts))]
-    return Word(forms[0], text, tuple(forms[1:]))
+    forms = joined([parse_forms(part) for part in parts])
+    return Word(forms[0], text, forms[1:])
 
 
 def _mandarin(text: str) -> Iterator[Word]:
@@ -51,9 +54,10 @@ def _mandarin(text: str) -> Iterator[Word]:
     from pypinyin import lazy_pinyin
     from pypinyin.contrib.tone_convert import to_finals, to_initials
 
-    def only_punctuation(piece: str) -> None:
+    def only_punctuation(piece: str) -> str:
         if any(character.isalnum() for character in piece):
             raise _unreadable(piece)
+        return ""
 
     table = spelling_table("zh")
     for syllable in lazy_pinyin(text, errors=only_punctuation):
