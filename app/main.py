@@ -10,9 +10,11 @@ from app import classroom, problems, reference
 from app.access import routes as access
 from app.access.gate import SCHOOL_HEADER, Gate
 from app.assessments import routes as assessments
+from app.jobs import routes as jobs
 from app.operations import routes as operations
 from app.operations.background import background_work
 from app.operations.observer import Observer
+from app.privacy import routes as privacy
 from app.services import Services
 from app.settings import Settings
 from app.uploads import BodyLimit
@@ -34,7 +36,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.services = services
     problems.install(app)
     # Routes are tried in order, and the uploads are the ones in a hurry.
-    for feature in (assessments, operations, access):
+    for feature in (assessments, operations, access, privacy, jobs):
         app.include_router(feature.router)
     classroom.install(app)
 

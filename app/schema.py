@@ -7,8 +7,11 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, MetaData, func, select
 
+from aligner.errors import InputError
 from app.database import Base
 from app.locks import advisory_key, sqlite_lock
 
@@ -53,4 +56,8 @@ def exclusive_transaction(engine: Engine) -> Iterator[Connection]:
 
 def migrate(engine: Engine) -> None:
     with exclusive_transaction(engine) as connection:
-        command.upgrade(alembic_config(connection), "head")
+        config = alembic_config(connection)
+        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+        if not known.issuperset(MigrationContext.configure(connection).get_current_heads()):
+            raise InputError("newer_database", "This database was made by a later release. Upgrade Saywell.")
+        command.upgrade(config, "head")

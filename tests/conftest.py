@@ -4,15 +4,11 @@ The database is SQLite unless `SAYWELL_TEST_POSTGRES_URL` names a server on whic
 """
 
 import os
-import shutil
 import socket
 import threading
 import time
-import uuid
-from contextlib import contextmanager
 
 import pytest
-import sqlalchemy as sa
 import uvicorn
 from fastapi.testclient import TestClient
 
@@ -22,32 +18,11 @@ from app.roster.enrolment import enrol, ensure
 from app.roster.tables import DEFAULT_SCHOOL_ID, Learner, SchoolClass
 from app.schema import migrate
 from app.settings import Settings
-
-POSTGRES_URL = os.environ.get("SAYWELL_TEST_POSTGRES_URL")
-ADMIN_KEY = "admin-key-of-the-tests"
+from tests.running import ADMIN_KEY, new_database
 
 # A developer's own settings must not point the tests at real data.
 for variable in [name for name in os.environ if name.startswith("SAYWELL_") and "_TEST_" not in name]:
     del os.environ[variable]
-
-
-@contextmanager
-def new_database(folder, template=None):
-    if POSTGRES_URL is None:
-        path = folder / "saywell.db"
-        if template:
-            shutil.copy(sa.make_url(template).database, path)
-        yield f"sqlite:///{path}"
-        return
-    server = sa.create_engine(Settings(database_url=POSTGRES_URL).url, isolation_level="AUTOCOMMIT")
-    name = f"saywell_test_{uuid.uuid4().hex}"
-    source = sa.make_url(template).database if template else "template0"
-    with server.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {source} ENCODING 'UTF8'")
-    yield server.url.set(database=name).render_as_string(hide_password=False)
-    with server.connect() as connection:
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    server.dispose()
 
 
 @pytest.fixture(scope="session")

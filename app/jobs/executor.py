@@ -34,6 +34,7 @@ class Executor:
         except Exception:
             self.close()
             raise
+        log.info("running jobs", extra={"executor": self._slot.name})
 
     def follow(self, jobs: Sequence[Row[str, int, int]]) -> None:
         """See that each job under way has a live workflow."""

@@ -1,5 +1,7 @@
 """The three steps of every job. Each commits all of its effect or none, and does no harm when it runs again."""
 
+import logging
+
 from sqlalchemy import delete, func, select, update
 
 from app.jobs import adaptation, lifecycle, rescoring, selection
@@ -7,6 +9,7 @@ from app.jobs.run import Kind, Run
 from app.jobs.tables import JobKind, JobPart, JobSource, JobUpload
 from app.jobs.tunings import activate
 
+log = logging.getLogger(__name__)
 KINDS: dict[JobKind, Kind] = {"adaptation": adaptation, "rescoring": rescoring, "selection": selection}
 
 
@@ -36,6 +39,7 @@ def do_part(run: Run, number: int) -> None:
     with run.writing() as (session, job):
         if session.connection().execute(update(JobPart).where(*to_do).values(output=output)).rowcount:
             job.done += len(ids)
+    log.info("part done", extra={"job": job.id, "part": number})
 
 
 def conclude(run: Run) -> None:

@@ -15,13 +15,13 @@ _PROBE = select(School.id).limit(1)
 
 class DatabaseProbe:
     def __init__(self, url: URL) -> None:
-        self._database = connect(url)
+        self.database = connect(url)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="health")
         self._asked: Future[bool] | None = None
 
     def _ask(self) -> bool:
         try:
-            with self._database.connect() as connection:
+            with self.database.connect() as connection:
                 return connection.scalar(_PROBE) is not None
         except SQLAlchemyError:
             return False
@@ -35,4 +35,4 @@ class DatabaseProbe:
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)
-        self._database.dispose()
+        self.database.dispose()
