@@ -14,6 +14,7 @@ from app.jobs import routes as jobs
 from app.operations import routes as operations
 from app.operations.background import background_work
 from app.operations.observer import Observer
+from app.operations.warm_up import warm_up
 from app.privacy import routes as privacy
 from app.services import Services
 from app.settings import Settings
@@ -26,8 +27,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     services = Services(settings)
 
     @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        await services.pool.run(lambda: services.engine)
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await warm_up(app, services)
         with background_work(services):
             yield
         services.close()

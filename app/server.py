@@ -1,10 +1,15 @@
 """Starting the service's processes."""
 
+import gc
+import multiprocessing
 import os
 import signal
 import sys
 import tempfile
+import threading
 from functools import partial
+from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
@@ -15,7 +20,7 @@ from app.access.keys import has_instance_key, make_instance_key
 from app.database import connect
 from app.operations import logs
 from app.schema import exclusive_transaction, migrate
-from app.settings import Settings
+from app.settings import Settings, usable_cores
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -40,17 +45,34 @@ def prepare_database(settings: Settings) -> None:
 
 
 def _application(settings: Settings) -> "FastAPI":
+    # Until the models are warm: loading makes many objects and no garbage.
+    gc.disable()
     from app.main import create_app
 
     logs.configure()
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     return create_app(settings)
+
+
+def _stop_with(parent: BaseProcess) -> None:
+    """Or the workers of a killed server would keep its port from the next one."""
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _find_room_for_kernels(settings: Settings) -> None:
+    """Numba keeps compiled kernels beside their source or in the user's cache, and fails if it can write to neither."""
+    if not any(os.access(folder, os.W_OK) for folder in (Path(__file__).parent, Path.home())):
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "kernels"))
 
 
 def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers: int = 1) -> None:
     logs.configure()
+    _find_room_for_kernels(settings)
     prepare_database(settings)
     if "engine_threads" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"engine_threads": max(2, settings.engine_threads // workers)})
+        settings = settings.model_copy(update={"engine_threads": max(1, usable_cores() // workers) + 1})
     config = uvicorn.Config(
         # A function, not a name to import: the current folder may hold an `app` of its own.
         partial(_application, settings),
@@ -80,6 +102,7 @@ def serve(settings: Settings, host: str = "127.0.0.1", port: int = 8000, workers
 
 def work(settings: Settings) -> None:
     """Run jobs and the other background work until a signal comes."""
+    _find_room_for_kernels(settings)
     from app.operations.background import background_work
     from app.services import Services
 

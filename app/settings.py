@@ -25,7 +25,8 @@ class Settings(BaseSettings):
     audio_retention_days: float | None = Field(default=None, ge=0, le=36_500)
     rate_limit_per_minute: int = Field(default=30_000, ge=1)
     learner_rate_limit_per_minute: int = Field(default=240, ge=1)
-    engine_threads: int = Field(default_factory=usable_cores, ge=1)
+    # One more than there are cores, which then stay busy while a thread waits for the disk.
+    engine_threads: int = Field(default_factory=lambda: usable_cores() + 1, ge=1)
     queue_size: int = Field(default=256, ge=1)
     run_jobs: bool = True
     access_log: bool = True

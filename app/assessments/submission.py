@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from aligner.audio import decode
 from aligner.languages import target_language
 from aligner.prompt import Prompt
+from aligner.recording import Recording
 from aligner.results import Assessment
 from aligner.text import make_prompt
 from app.access.attribution import Attribution, attribute, register
@@ -53,6 +54,7 @@ class _Attempt:
     who: Attribution
     prompt: Prompt
     scorer: Scorer
+    recording: Recording
     result: Assessment
     audio: bytes | None
 
@@ -81,11 +83,7 @@ def submit(
         idempotency = _Idempotency(digest(f"{principal.school_id} {principal.actor} {idempotency_key}"), sent)
     if earlier := _replay(services, idempotency):
         return earlier
-    who, prompt, scorer = _prepare(services, principal, fields)
-    recording = decode(audio)
-    result = scorer.assess(recording, prompt, fields.strictness)
-    keep_audio = fields.keep_audio and services.settings.audio_retention_days != 0
-    attempt = _Attempt(fields, who, prompt, scorer, result, audio if keep_audio else None)
+    attempt = _attempt(services, principal, fields, audio)
     try:
         with services.sessions.begin() as session:
             stored = _store(session, principal, attempt, idempotency)
@@ -94,10 +92,27 @@ def submit(
         if earlier := _replay(services, idempotency):
             return earlier
         raise
-    if not keep_audio:
+    if attempt.audio is None:
         # There will be no audio to analyse later.
-        analyse(services, stored.id, recording)
+        analyse(services, stored.id, attempt.recording)
     return stored
+
+
+def rehearse(services: Services, principal: Principal, fields: AssessmentFields, audio: bytes) -> None:
+    """Go through both kinds of upload, and keep nothing."""
+    align(services, principal, fields, audio)
+    attempt = _attempt(services, principal, fields, audio)
+    with services.sessions() as session:
+        _store(session, principal, attempt, _Idempotency())
+        session.rollback()
+
+
+def _attempt(services: Services, principal: Principal, fields: AssessmentFields, audio: bytes) -> _Attempt:
+    who, prompt, scorer = _prepare(services, principal, fields)
+    recording = decode(audio)
+    result = scorer.assess(recording, prompt, fields.strictness)
+    keep_audio = fields.keep_audio and services.settings.audio_retention_days != 0
+    return _Attempt(fields, who, prompt, scorer, recording, result, audio if keep_audio else None)
 
 
 def _prepare(services: Services, principal: Principal, fields: AlignmentFields) -> tuple[Attribution, Prompt, Scorer]:

@@ -70,6 +70,14 @@ def migrate() -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
+def warm() -> None:
+    """Compile the kernels now, which the first start would otherwise do."""
+    from aligner import Engine
+
+    Engine().warm()
+
+
+@commands.command(rich_help_panel=PANEL)
 def backup(destination: Annotated[Path, typer.Argument(help="A new file, or a folder to make one in.")]) -> None:
     """Copy the SQLite database, recordings included, while the service runs."""
     from app.operations.backup import back_up

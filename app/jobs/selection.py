@@ -72,7 +72,8 @@ def check_corpus(data: bytes) -> None:
 
 
 def _read_corpus(run: Run, upload: JobUpload, language: str) -> dict[str, Labelled]:
-    corpus, seconds = {}, 0.0
+    corpus: dict[str, Labelled] = {}
+    seconds = 0.0
     with _opened(upload.data) as archive:
         for audio, grid in _pairs(archive):
             run.pause()

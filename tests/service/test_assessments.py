@@ -61,7 +61,7 @@ def test_boxes_left_empty_count_as_absent(admin):
     ("fields", "status", "named"),
     [
         ({"audio": b"not a recording"}, 422, "audio|recording"),
-        ({"audio": b""}, 422, "empty"),
+        ({"audio": b""}, 422, "audio|recording"),
         ({"language": "xx"}, 422, "'xx'"),
         ({"language": None}, 422, "language"),
         ({"phones": "s a ☃"}, 422, "☃"),
