@@ -29,6 +29,7 @@ _NOT_TEXT = {
 }
 # Byte-order marks left by joining files, zero-width spaces, soft hyphens, direction marks and DOS's end of file.
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060\u00ad\u200e\u200f\u202a-\u202e\x1a]")
+_NO_BREAK_SPACE = re.compile("[\u00a0\u2007\u202f]")
 _DELIMITERS = ",;\t|"
 # Parts no line, so that the commas of a one-column table stay in their cells.
 _NO_DELIMITER = "\x1f"
@@ -69,7 +70,7 @@ def decode_text(data: bytes, name: str = "The file") -> str:
         raise InputError("unknown_encoding", f"{name} is not in UTF-8: see line {line}. {_SAVE_AS}") from error
     if "\0" in text:
         raise InputError("not_text", f"{name} is not a text file. {_SAVE_AS}")
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _NO_BREAK_SPACE.sub(" ", text)))
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:

@@ -1,6 +1,7 @@
 """Turns typed phones and text into prompts."""
 
 from aligner.text.alphabets import read_phone, spell
+from aligner.text.lexicons import read_lexicon
 from aligner.text.phrases import Lexicon
 from aligner.text.prompts import make_prompt, warm
 from aligner.text.reading import pronounce, spell_out
@@ -12,6 +13,7 @@ __all__ = [
     "lexicon_key",
     "make_prompt",
     "pronounce",
+    "read_lexicon",
     "read_phone",
     "spell",
     "spell_out",

@@ -46,7 +46,7 @@ def read_words(text: str, language: str, lexicon: Lexicon, *, skip_unreadable: b
 def _say(token: Token, written: str, following: str, reader: Reader) -> Said:
     if token.is_word:
         word = token.readings[0][0]
-        if len(word) > _LONGEST_WORD or (not word.isascii() and _NOT_LATIN.search(word)):
+        if len(word) > _LONGEST_WORD or word.isdigit() or (not word.isascii() and _NOT_LATIN.search(word)):
             return Said(reader.own_forms(word))
         said = reader.say(word, following)
         # At the start of a sentence, "Seine" is more likely "seine" than the river.

@@ -18,6 +18,8 @@ _SAME_LENGTH = str.maketrans(
 _LETTER = r"[^\W\d_²³¹¼½¾\u2070-\u209f\u2150-\u215f\u2460-\u24ff\u2776-\u2793]"
 _LETTERS = rf"{_LETTER}+(?:[\u0300-\u036f{INVISIBLE}]+{_LETTER}*)*"
 _WORD = re.compile(rf"{_LETTERS}(?:['-]{_LETTERS})*")
+# Too many to be a number. They go on as a word, which is then refused.
+_DIGITS = re.compile(r"\d+")
 _VISIBLE = re.compile(r"\S")
 # Quotation marks, brackets and a line's end do not stop a liaison. Other punctuation does.
 _UNBROKEN = re.compile(rf"[\s\"'«»“”()*_{INVISIBLE}-]*")
@@ -41,7 +43,7 @@ def tokens(text: str, language: str) -> Iterator[Token]:
         end, readings = read_expression(plain, start, previous)
         if readings:
             said, is_word = [headword(reading).split() for reading in readings], False
-        elif word := _WORD.match(plain, start):
+        elif word := _WORD.match(plain, start) or _DIGITS.match(plain, start):
             end, said, is_word = word.end(), [[headword(word[0])]], True
         else:
             position = start + 1
