@@ -1,0 +1,1 @@
+"""Teachers' accounts: invitations, passwords and the cookie that signs them in."""

@@ -1,0 +1,1 @@
+"""Classes as teachers keep them: class lists and practice links."""

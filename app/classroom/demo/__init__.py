@@ -1,0 +1,1 @@
+"""A throwaway instance with one class, for a first look."""

@@ -1,0 +1,1 @@
+"""What classes read: prompt lists, corrected words, and the corpus that the readings make."""
