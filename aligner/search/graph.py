@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 from aligner.arrays import Doubles, Floats, Ints
 
@@ -45,12 +46,12 @@ class Lattice(NamedTuple):
 
 
 class LatticeBuilder:
-    """Collects edges, singly or a fan at a time."""
+    """Collects edges, singly or many at a time."""
 
     def __init__(self) -> None:
         self.last_node = 0
         self._edges: list[tuple[int, int, int, float, int]] = []
-        self._fans: list[tuple[int, int, Ints, Floats, int]] = []
+        self._blocks: list[Doubles] = []
 
     def node(self) -> int:
         self.last_node += 1
@@ -59,17 +60,20 @@ class LatticeBuilder:
     def edge(self, source: int, target: int, unit: int, log_weight: float = 0.0, label: int = -1) -> None:
         self._edges.append((source, target, unit, log_weight, label))
 
+    def edges(
+        self, sources: Ints, targets: ArrayLike, units: ArrayLike, log_weights: ArrayLike, labels: ArrayLike
+    ) -> None:
+        """One edge for each source. Each other argument is one value for all, or one for each."""
+        block = np.empty((5, len(sources)))
+        block[0], block[1], block[2], block[3], block[4] = sources, targets, units, log_weights, labels
+        self._blocks.append(block)
+
     def fan(self, source: int, target: int, units: Ints, log_weights: Floats, label: int = -1) -> None:
         """One edge for each unit, side by side."""
-        self._fans.append((source, target, units, log_weights, label))
+        self.edges(np.full(len(units), source, np.int32), target, units, log_weights, label)
 
     def build(self) -> Lattice:
-        columns = list(np.array(self._edges).reshape(-1, 5).T)
-        if self._fans:
-            sources, targets, units, weights, labels = zip(*self._fans, strict=True)
-            spread = np.repeat([sources, targets, labels], [len(fan) for fan in units], axis=1)
-            fanned = (spread[0], spread[1], np.concatenate(units), np.concatenate(weights), spread[2])
-            columns = [np.concatenate(pair) for pair in zip(columns, fanned, strict=True)]
+        columns = np.concatenate([np.array(self._edges).reshape(-1, 5).T, *self._blocks], axis=1)
         source, target, unit, label = (columns[i].astype(np.int32) for i in (0, 1, 2, 4))
         return Lattice(source, target, unit, columns[3].astype(np.float32), label)
 

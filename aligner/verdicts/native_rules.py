@@ -84,7 +84,9 @@ def allowances(language: str, words: Sequence[Pronunciation], has_word_marks: bo
     flat, start = list(found.values()), 0
     for word in words:
         # Without word marks, a word that has weak forms may start anywhere.
-        stretches = [(0, word)] if has_word_marks else [(i, word[i : i + n]) for i in range(len(word)) for n in (2, 3, 4)]
+        stretches = (
+            [(0, word)] if has_word_marks else [(i, word[i : i + n]) for i in range(len(word)) for n in (2, 3, 4)]
+        )
         for offset, phones in stretches:
             for form in forms.get(phones, ()):
                 for position, phone in enumerate(form, start + offset):

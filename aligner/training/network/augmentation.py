@@ -74,7 +74,9 @@ def other_setting(power: Floats, random: Generator, babble: NDArray[np.float16])
         power = power + np.float32(10 ** -random.uniform(1.8, 3)) * far
     gain = _colour(random, random.uniform(0, 6))
     if random.random() < 0.2:
-        gain = gain / (1 + (_CENTRES / random.choice([3500, 3800, random.uniform(4000, 7500)])) ** random.uniform(15, 90))
+        gain = gain / (
+            1 + (_CENTRES / random.choice([3500, 3800, random.uniform(4000, 7500)])) ** random.uniform(15, 90)
+        )
     if random.random() < 0.2:
         gain = gain / (1 + (random.uniform(80, 400) / _CENTRES) ** 4)
     power = power * gain.astype(np.float32)

@@ -61,7 +61,7 @@ class Encoder(nn.Module):
         hidden = hidden + self.positions[: hidden.shape[1]].to(hidden.dtype)
         for index, block in enumerate(self.blocks):
             if index == len(self.blocks) - 2:
-                middle = functional.layer_norm(hidden, hidden.shape[2:])
+                middle = functional.layer_norm(hidden, self.norm.normalized_shape)
                 hidden = hidden + self.language(language)[:, None].to(hidden.dtype)
             hidden = block(hidden)
         hidden = self.norm(hidden)

@@ -113,10 +113,10 @@ def examples_of(source: str, rows: Sequence[Row], utterances: Sequence[Utterance
         long = [utterance for utterance in utterances if utterance.duration > LONGEST]
         models = first_guess_models(source, [*short[::2], *_pieces(models, long[::2])])
     if not marks:
-        utterances = fitting(models, _pieces(models, utterances))
-    return [
-        Example(u, source, _first_guess(models, u), _held_out(source, u), marks.get(u.id)) for u in utterances
-    ]
+        # Corpus by corpus: beside lone words, whole sentences would look like misfits.
+        pieces, corpora = _pieces(models, utterances), sorted({utterance.corpus for utterance in utterances})
+        utterances = [u for name in corpora for u in fitting(models, [p for p in pieces if p.corpus == name])]
+    return [Example(u, source, _first_guess(models, u), _held_out(source, u), marks.get(u.id)) for u in utterances]
 
 
 def _pieces(models: ModelSet, utterances: Sequence[Utterance]) -> list[Utterance]:

@@ -52,7 +52,9 @@ def export_encoder(checkpoint: Path, marked: Sequence[Example], path: Path) -> N
     with tempfile.TemporaryDirectory() as folder:
         unquantised = Path(folder) / "encoder.onnx"
         inputs = {"log_mel": log_mel, "language": language}
-        write_onnx(_Served(encoder, saved["priors"], torch.cat(hidden)), inputs, ["log_posteriors", "hidden"], unquantised)
+        write_onnx(
+            _Served(encoder, saved["priors"], torch.cat(hidden)), inputs, ["log_posteriors", "hidden"], unquantised
+        )
         quantize_dynamic(unquantised, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
 
 
