@@ -1,8 +1,10 @@
 """eSpeak NG's letter-to-sound rules, called in process."""
 
 import ctypes
+import tempfile
 import threading
 from functools import cache
+from pathlib import Path
 
 import espeakng_loader
 
@@ -10,6 +12,8 @@ import espeakng_loader
 _LOCK = threading.Lock()
 _SYNCHRONOUS, _DO_NOT_EXIT, _UTF8 = 2, 0x8000, 1
 _IPA_WITH_SEPARATOR = 2 | ord("_") << 8
+# The library cuts its data folder's path at 160 bytes, which a deep virtual environment passes.
+_LONGEST_PATH = 140
 
 
 class _Synthesiser:
@@ -17,7 +21,13 @@ class _Synthesiser:
         # PyDLL keeps the GIL: a word takes microseconds, less than it costs to win the GIL back.
         self._library = ctypes.PyDLL(espeakng_loader.get_library_path())
         self._library.espeak_TextToPhonemes.restype = ctypes.c_char_p
-        self._library.espeak_Initialize(_SYNCHRONOUS, 0, espeakng_loader.get_data_path().encode(), _DO_NOT_EXIT)
+        data = Path(espeakng_loader.get_data_path())
+        if len(bytes(data)) > _LONGEST_PATH:
+            self._shortcut = tempfile.TemporaryDirectory()
+            link = Path(self._shortcut.name, data.name)
+            link.symlink_to(data, target_is_directory=True)
+            data = link
+        self._library.espeak_Initialize(_SYNCHRONOUS, 0, bytes(data), _DO_NOT_EXIT)
         self._voice = ""
 
     def clauses(self, text: str, voice: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from aligner.text.forms import combinations
 from aligner.text.tables import reading_table
@@ -23,9 +24,10 @@ class Numbers:
         self._language = language
         self._table = table = reading_table(language)["numbers"]
         whole = rf"[1-9]\d{{0,2}}(?:[{table['group_marks']}]\d{{3}}){{1,3}}(?!\d)|\d{{1,30}}"
+        self.say = lru_cache(maxsize=4096)(self._say)
         self.parts = {"whole": whole, "number": rf"(?:{whole})(?:{re.escape(table['decimal_mark'])}\d{{1,30}})?"}
 
-    def say(self, written: str, way: str) -> list[str]:
+    def _say(self, written: str, way: str) -> list[str]:
         """`way` is cardinal, ordinal, year or digits, or one that the table derives from them."""
         whole, _, fraction = written.partition(self._table["decimal_mark"])
         digits = re.sub(r"\D", "", whole)

@@ -43,7 +43,9 @@ def make_prompt(
     if not words:
         raise InputError("empty_prompt", "`phones` holds marks but no phone. Give the expected phones, or `text`.")
     if text.strip():
-        written = islice(read_words(text, target.code, lexicon or {}, skip_unreadable=True), max_phones)
+        # A text with more words than there are phones is another text, and the rest of it is not worth reading.
+        most_words = sum(len(word.phones) for word in words) + 1
+        written = islice(read_words(text, target.code, lexicon or {}, skip_unreadable=True), most_words)
         words = name_words(words, list(written), text)
     return Prompt(target.code, words, spelled_in, has_word_marks=len(words) > 1)
 

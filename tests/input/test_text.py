@@ -1,7 +1,11 @@
 import re
+import subprocess
+import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import espeakng_loader
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -268,3 +272,16 @@ def test_training_transcripts_in_other_languages(tag, text, expected):
 def test_a_poor_guess_is_no_training_transcript(tag, text):
     with pytest.raises(InputError):
         transcribe(tag, text)
+
+
+def test_espeak_works_from_a_deeply_nested_install(tmp_path):
+    deep = tmp_path / ("é" * 100)
+    deep.mkdir()
+    (deep / "espeakng_loader").symlink_to(Path(espeakng_loader.__file__).parent)
+    program = f"import sys; sys.path.insert(0, {str(deep)!r}); import aligner.text as t; t.pronounce('zorg', 'fr')"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_an_endless_number_is_refused_rather_than_cut_short():
+    with pytest.raises(InputError, match="at character 3 cannot be read"):
+        make_prompt("fr", text="à " + "1" * 40)
