@@ -4,6 +4,7 @@ The database is SQLite unless `SAYWELL_TEST_POSTGRES_URL` names a server on whic
 """
 
 import os
+import shutil
 import socket
 import threading
 import time
@@ -11,6 +12,7 @@ import time
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
+from playwright.sync_api import sync_playwright
 
 from app.access.keys import create_key, mint_token
 from app.database import connect
@@ -111,3 +113,21 @@ def live_url(app):
         yield url
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def chromium():
+    """`chromium(microphone=wav_path)` is a headless browser that can reach loopback alone."""
+    program = shutil.which("chromium")
+    if program is None:
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+
+        def launch(microphone=None):
+            flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+            if microphone:
+                flags += ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+                flags.append(f"--use-file-for-fake-audio-capture={microphone}%noloop")
+            return playwright.chromium.launch(executable_path=program, args=flags)
+
+        yield launch

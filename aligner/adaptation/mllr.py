@@ -21,12 +21,12 @@ from aligner.phonetics import SILENCE
 MINIMUM_SECONDS = 10.0
 
 # Each shape of map, with the frames and the well-fed Gaussians that it needs.
-_SHAPES = (("full", frame_count(30), 80), ("block", frame_count(8), 30), ("bias", frame_count(1), 0))
+_SHAPES = (("full", frame_count(30), 80), ("block", frame_count(4), 30), ("bias", frame_count(1), 0))
 _WELL_FED = 2.0
 # Below the root, a class must have this much speech: a few phones of one sentence say little about the next.
-_FEWEST_FRAMES_A_BRANCH = frame_count(8)
+_FEWEST_FRAMES_A_BRANCH = frame_count(15)
 # The prior weighs as much as this many frames that agree with the parent's transform.
-_PRIOR_FRAMES = 300.0
+_PRIOR_FRAMES = 1000.0
 _SCALE_RANGE = (0.5, 2.0)
 
 ModelsOf = Callable[[str], PhoneModels]

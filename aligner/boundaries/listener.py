@@ -19,9 +19,9 @@ from aligner.search import FrameScores
 class Tuning:
     """How the mixtures and the network are weighed against each other. The network's scores count once."""
 
-    mixtures: float = 0.15
-    hurry: float = 2.0
-    costs: Costs = Costs(beam=120.0, pause=4.0, pause_in_word=10.0, variant=1.0, partner=0.0, entry=5.0)  # noqa: RUF009
+    mixtures: float = 0.1
+    hurry: float = 8.0
+    costs: Costs = Costs(beam=150.0, pause=4.0, pause_in_word=10.0, variant=1.0, partner=0.0, entry=5.0)  # noqa: RUF009
     refinement: Weights = Weights()  # noqa: RUF009
 
 

@@ -30,9 +30,9 @@ _LEAST = 1e-30
 class Weights(NamedTuple):
     """Of the network's two heads, and the cost of each frame that a boundary moves."""
 
-    edges: float = 0.8
-    states: float = 0.15
-    moving: float = 0.2
+    edges: float = 1.0
+    states: float = 0.07
+    moving: float = 0.05
 
 
 def refine(

@@ -18,6 +18,13 @@ _HIGH_BANDS = band_edges()[:-2] > 4400
 # Speech that is within this share of its mean power at the very first frame began before the recording did.
 _CUT_POWER = 0.05
 _SHORTEST_SPEECH = 4
+_NOTICES = (
+    Notice("clipping", "The recording is too loud and distorts. Lower the microphone's level."),
+    Notice("cut_off_start", "The recording starts in mid-speech. Wait a moment before speaking."),
+    Notice("cut_off_end", "The recording ends in mid-speech. Wait a moment before stopping it."),
+    Notice("noise", "There is heavy background noise. Record somewhere quieter, or move closer."),
+    Notice("narrow_band", "The recording has no high frequencies, so /s/, /f/ and their like are not told apart."),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +46,8 @@ class Conditions:
         return self.treble < _NARROW_DECIBELS
 
     def notices(self) -> list[Notice]:
-        return [Notice(code, detail) for code, applies, detail in (
-            ("clipping", self.clipped, "The recording is too loud and distorts. Lower the microphone's level."),
-            ("cut_off_start", self.cut_start, "The recording starts in mid-speech. Wait a moment before speaking."),
-            ("cut_off_end", self.cut_end, "The recording ends in mid-speech. Wait a moment before stopping it."),
-            ("noise", self.noisy, "There is heavy background noise. Record somewhere quieter, or move closer."),
-            ("narrow_band", self.narrow_band, "The recording has no high frequencies, so /s/, /f/ and their like are not told apart."),
-        ) if applies]  # fmt: skip
+        found = (self.clipped, self.cut_start, self.cut_end, self.noisy, self.narrow_band)
+        return [notice for notice, applies in zip(_NOTICES, found, strict=True) if applies]
 
 
 def conditions(power: Floats, hearing: Hearing, clipped_share: float) -> Conditions:

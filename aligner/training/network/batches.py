@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -98,7 +99,7 @@ def _swap_sounds(
 ) -> None:
     """Splice in sounds from elsewhere in the utterance, so that the network must listen rather than know the word."""
     edges = np.flatnonzero(np.diff(sounds, prepend=-1, append=-1))
-    runs = [(start, end) for start, end in zip(edges[:-1], edges[1:], strict=True) if sounds[start] and end - start > 4]
+    runs = [(start, end) for start, end in pairwise(edges) if sounds[start] and end - start > 4]
     original = log_power.copy()
     for start, end in runs:
         if random.random() < 2 * _SWAP_RATE:

@@ -44,37 +44,36 @@ class Head(nn.Module):
         nn.init.normal_(self.sounds.weight, std=0.05)
         self.local, self.drop = nn.Linear(width, width), nn.Dropout(recipe.dropout)
         self.drop_hidden = nn.Dropout(recipe.hidden_dropout)
-        self.context = nn.GRU(width, width // 2, batch_first=True, bidirectional=True)
-        self.joint, self.phone = nn.Linear(3 * width, width), nn.Linear(width, 2)
+        self.context = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.joint, self.phone = nn.Linear(3 * width, width), nn.Linear(width, 3)
         self.sentence = nn.Sequential(nn.Linear(2 * width + HIDDEN_SIZE, width), nn.GELU(), nn.Linear(width, 1))
 
-    def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits: each phone's being wrong, its mark, and the sentence's mark."""
+    def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, ...]:
+        """Logits: each phone's being wrong, its being unsaid if it is wrong, its mark, and the sentence's mark."""
         hidden = self.drop_hidden(hidden)
         named = self.sounds(sounds + torch.arange(4) * self.sound_count).sum(dim=2)
         mixed = self.drop(functional.gelu(self.measures(measures) + self.hidden(hidden) / 2 + named))
         local = mixed + functional.gelu(self.local(mixed))
         context, whole = self.context(local)[0], local.mean(dim=1, keepdim=True)
         joint = functional.gelu(self.joint(self.drop(torch.cat([local, context, whole.expand_as(local)], dim=2))))
-        wrong, mark = self.phone(joint).unbind(dim=2)
-        return wrong, mark, self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[:, 0]
+        return *self.phone(joint).unbind(dim=2), self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[:, 0]
 
 
 class Committee(nn.Module):
-    """The mean of several heads: a logit for being wrong, and marks from 0 to 1."""
+    """The mean of several heads: a logit for being wrong, and the rest from 0 to 1."""
 
     def __init__(self, heads: Sequence[Head]) -> None:
         super().__init__()
         self.heads = nn.ModuleList(heads)
 
-    def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, ...]:
         outputs = zip(*(head(measures, hidden, sounds) for head in self.heads), strict=True)
-        wrong, marks, overall = (torch.stack(output) for output in outputs)
-        return wrong.mean(dim=0), marks.sigmoid().mean(dim=0), overall.sigmoid().mean(dim=0)
+        wrong, *others = (torch.stack(output) for output in outputs)
+        return wrong.mean(dim=0), *(other.sigmoid().mean(dim=0) for other in others)
 
     def export(self, lesson: Lesson, path: Path) -> None:
         inputs = dict(zip(("measures", "hidden", "sounds"), inputs_of([lesson]), strict=True))
-        write_onnx(self, inputs, ["wrong", "marks", "overall"], path)
+        write_onnx(self, inputs, ["wrong", "unsaid", "marks", "overall"], path)
 
 
 def inputs_of(batch: Sequence[Lesson]) -> tuple[Tensor, Tensor, Tensor]:
@@ -114,7 +113,7 @@ def _batches(lessons: Sequence[Lesson], random: Generator) -> Iterator[list[Less
 def _loss(head: Head, batch: Sequence[Lesson], recipe: HeadRecipe) -> Tensor:
     measures, hidden, sounds = inputs_of(batch)
     sighted = (torch.rand(len(batch)) > _BLIND_SHARE) & hidden.any(dim=2).any(dim=1)
-    wrong, mark, overall = head(measures, hidden * sighted[:, None, None], sounds)
+    wrong, unsaid, mark, overall = head(measures, hidden * sighted[:, None, None], sounds)
     marks = torch.from_numpy(np.stack([lesson.marks for lesson in batch]))
     weights = torch.tensor([1.0 if lesson.example.marks else recipe.planted_weight for lesson in batch])
     totals = [x.example.marks.overall if x.example.marks else _NATIVE_OVERALL * x.marks.mean() ** 2 for x in batch]
@@ -122,5 +121,8 @@ def _loss(head: Head, batch: Sequence[Lesson], recipe: HeadRecipe) -> Tensor:
     wrongness = ((0.45 - marks) / 0.4).clamp(0, 1)
     losses = functional.binary_cross_entropy_with_logits(wrong, wrongness, reduction="none")
     losses = losses + 8 * weights[:, None] * (mark.sigmoid() - marks) ** 2
+    # Only a planted error's kind is known.
+    planted, gaps = (torch.from_numpy(np.stack(flags)) for flags in zip(*((x.said >= 0, x.unsaid) for x in batch), strict=True))
+    losses = losses + planted * functional.binary_cross_entropy_with_logits(unsaid, gaps.float(), reduction="none") / 2
     sentences = 100 * weights * sighted * (overall.sigmoid() - torch.tensor(totals, dtype=torch.float32)) ** 2
     return (losses.sum() + sentences.sum()) / _BATCH_PHONES

@@ -13,7 +13,7 @@ from aligner.search import FrameScores
 from aligner.training.network.augmentation import other_setting, other_voice, resampled
 from aligner.training.network.examples import Example
 from aligner.training.network.planting import plant
-from aligner.verdicts.candidates import pair_priors, substitution_priors
+from aligner.verdicts.candidates import NOTHING, candidates, pair_priors, substitution_priors
 from aligner.verdicts.conditions import Conditions, conditions
 from aligner.verdicts.cues import Cues, wrong_cells
 from aligner.verdicts.edits import frame_scores
@@ -46,13 +46,17 @@ class Lesson:
     cues: Cues
     marks: Floats
     said: Ints
-    # The likeliest of the wrong columns for each phone.
+    # The column of each phone's likeliest substitute.
     suspected: Ints
     hesitations: Doubles
 
     @property
     def wrong(self) -> Flags:
         return self.marks < WRONG_MARK
+
+    @property
+    def unsaid(self) -> Flags:
+        return np.asarray(self.said == candidates(self.example.utterance.prompt.language).column_of[NOTHING])
 
 
 def listen(network: Network, example: Example, random: Generator | None) -> Listening:
@@ -92,7 +96,7 @@ def lessons(listenings: Sequence[Listening], plantings: int, random: Generator) 
 
 
 def _lesson(listening: Listening, evidence: Evidence, marks: Doubles, said: Ints) -> Lesson:
-    suspected = (evidence.edits.posteriors * wrong_cells(evidence.expected)).argmax(axis=1)
+    suspected = (evidence.edits.posteriors * wrong_cells(evidence.expected))[:, :-1].argmax(axis=1)
     return Lesson(
         listening.example,
         listening.altered,

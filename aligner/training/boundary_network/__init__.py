@@ -1,0 +1,1 @@
+"""Training of the boundary network. This needs PyTorch, from the `train` extra."""
