@@ -56,7 +56,7 @@ def decode(data: bytes, *, max_seconds: float = MAX_SECONDS, max_bytes: int = MA
     if not data:
         raise InputError("empty_audio", f"The recording is empty: it has no bytes. Send {_FORMATS}.")
     try:
-        with av.open(io.BytesIO(data), "r", container_options=_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(io.BytesIO(data), "r", container_options=_OPTIONS) as container:
             stream = next((track for track in container.streams.audio if track.codec_context), None)
             if stream is None:
                 raise InputError("not_audio", f"The file holds no sound track that can be read. Send {_FORMATS}.")

@@ -24,6 +24,11 @@ _MFCC_BANDS = 26
 _MFCC_FLOOR = 3e-6
 # Frames a transform: the work stays in the cache, and a long recording needs no more memory than a short one.
 _BLOCK = 512
+# The first band above 4 kHz, and the most of a vowel's energy that lies from there up.
+_TREBLE, _VOWELS_TREBLE = 62, 0.05
+_FEWEST_VOWEL_FRAMES = 20
+# Not even a sharp /s/ is this many times louder than the loudest vowels.
+_BURST = 10.0
 
 
 def seconds(frames: float) -> float:
@@ -41,7 +46,7 @@ def band_edges(bands: int = MEL_BANDS) -> Floats:
     """The `bands + 2` corner frequencies of Slaney's mel scale: linear up to 1 kHz, logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, bands + 2)
-    return np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15))).astype(np.float32)
+    return np.asarray(np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15))), np.float32)
 
 
 def _triangles(frequencies: Floats, bands: int) -> Floats:
@@ -78,11 +83,31 @@ def energy(power: Floats) -> Floats:
     return np.asarray(power[:, 2:].sum(axis=1))
 
 
+def _loudest_tenth_of_a_second(loudness: Floats) -> float:
+    rank = max(len(loudness) - 10, len(loudness) // 2)
+    return float(np.partition(loudness, rank)[rank])
+
+
+def bursts(power: Floats) -> Flags:
+    """Frames of a clap, a crackle or a hiss: far louder than any vowel, and without a vowel's lack of treble."""
+    loudness = energy(power)
+    like_vowels = power[:, _TREBLE:].sum(axis=1) < _VOWELS_TREBLE * loudness
+    if np.count_nonzero(like_vowels) < _FEWEST_VOWEL_FRAMES:
+        return np.zeros(len(power), np.bool_)
+    return np.asarray(~like_vowels & (loudness > _BURST * _loudest_tenth_of_a_second(loudness[like_vowels])))
+
+
+def hushed(power: Floats, frames: Flags) -> Floats:
+    """With these frames as soft as a weak consonant, so that they do not deafen a network to their neighbours."""
+    if not frames.any():
+        return power
+    return power * np.where(frames, 0.01 / np.maximum(energy(power), 0.01), 1).astype(np.float32)[:, None]
+
+
 def loud_frames(power: Floats) -> Flags:
     """Frames within 25 dB of the loudest tenth of a second: a choice that no amount of silence changes."""
-    loudness = energy(power)
-    rank = max(len(loudness) - 10, len(loudness) // 2)
-    return np.asarray(loudness >= np.partition(loudness, rank)[rank] * 10**-2.5)
+    loudness = energy(power) * ~bursts(power)
+    return np.asarray(loudness >= _loudest_tenth_of_a_second(loudness) * 10**-2.5)
 
 
 def levelled(power: Floats) -> Floats:
@@ -93,7 +118,7 @@ def levelled(power: Floats) -> Floats:
 def _cepstral_maps() -> tuple[Floats, Floats]:
     # Wide bands hide the harmonics of a high voice. The tilt stands in for pre-emphasis.
     centres = band_edges()[1:-1]
-    pooling = _triangles(centres, _MFCC_BANDS) * (1 + centres[:, None] / 1000)
+    pooling = np.asarray(_triangles(centres, _MFCC_BANDS) * (1 + centres[:, None] / 1000), np.float32)
     return pooling, scipy.fft.dct(np.eye(_MFCC_BANDS, dtype=np.float32), norm="ortho")[:, :CEPSTRA].copy()
 
 

@@ -18,7 +18,8 @@ from aligner.results import (
     Insertion,
 )
 from aligner.text import spell
-from aligner.verdicts.judge import JudgedPhone, Judgement
+from aligner.verdicts.judge import Judgement
+from aligner.verdicts.phone_verdicts import JudgedPhone
 from aligner.verdicts.tips import steps
 
 # The time that a phone gets when it went unsaid and that was no error, so that only deleted phones lack times.

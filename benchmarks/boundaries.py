@@ -46,9 +46,15 @@ def accuracy(aligner: BoundaryAligner, manifest: Path) -> None:
         interval = "" if low is None else f" (20 ms: {low:.1f} to {high:.1f})"
         print(f"{manifest.stem}, l1={l1}: {len(comparison.shifts)} boundaries, {shares}{interval}")
         within, sure = np.abs(comparison.milliseconds).round(3) <= 20, np.array(confidences)
-        for name, band in (("under 0.7", sure < 0.7), ("0.7 to 0.9", (sure >= 0.7) & (sure < 0.9)), ("0.9 up", sure >= 0.9)):
+        for name, band in (
+            ("under 0.7", sure < 0.7),
+            ("0.7 to 0.9", (sure >= 0.7) & (sure < 0.9)),
+            ("0.9 up", sure >= 0.9),
+        ):
             if band.any():
-                print(f"  confidence {name}: {band.sum()}, mean {sure[band].mean():.2f}, right {within[band].mean():.2f}")
+                print(
+                    f"  confidence {name}: {band.sum()}, mean {sure[band].mean():.2f}, right {within[band].mean():.2f}"
+                )
 
 
 def joined(entries: list[Entry], duration: float) -> tuple[Recording, Prompt]:

@@ -9,7 +9,7 @@ from aligner.arrays import Doubles, Floats
 from aligner.boundaries.network import BoundaryNetwork
 from aligner.boundaries.parallel import Costs, Partners, Route, forced_route
 from aligner.boundaries.refinement import Weights, refine
-from aligner.features import mfcc
+from aligner.features import bursts, hushed, mfcc
 from aligner.hmm import ModelSet, PhoneModels
 from aligner.prompt import Prompt
 from aligner.search import FrameScores
@@ -39,10 +39,14 @@ class Listener:
             self.columns, self.phones = network.outputs.columns(self.models), network.outputs.phones(self.models)
 
     def listen(self, power: Floats) -> "Hearing":
+        drowned = bursts(power)
+        power = hushed(power, drowned)
         scores = FrameScores.of_mixtures(mfcc(power), self.models.mixtures)
         if self.network is None:
             return Hearing(self, scores, None)
         states, summaries = self.network.frames(power)
+        # Anything may have been said under a burst.
+        states[drowned] = 0.0
         return Hearing(self, scores._replace(table=states, columns=self.columns), summaries)
 
 

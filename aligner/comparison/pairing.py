@@ -27,7 +27,7 @@ def pair_up(first: Sequence[str], first_times: Doubles, second: Sequence[str], s
     (names, rows), (others, columns) = (np.unique(phones, return_inverse=True) for phones in (first, second))
     gains = np.array([[_GAIN - _cost(name, other) for other in others.tolist()] for name in names.tolist()])
     low = np.maximum.accumulate(np.searchsorted(second_times, first_times) - _BAND).clip(0)
-    return _best_pairs(gains, rows, columns, first_times, second_times, low)
+    return _best_pairs(gains, rows.astype(np.int32), columns.astype(np.int32), first_times, second_times, low)
 
 
 def _cost(first: str, second: str) -> float:

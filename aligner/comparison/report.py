@@ -45,7 +45,7 @@ def plot(comparison: Comparison, path: Path) -> None:
     """The share of boundaries beyond each tolerance, and beyond 20 ms for the commonest pairs of classes."""
     figure = new_figure()
     curve, bars = figure.subplots(1, 2)
-    shifts, tolerances = comparison.milliseconds, np.arange(101)
+    shifts, tolerances = comparison.milliseconds, range(101)
     curve.plot(tolerances, [100 * beyond(shifts, ms) / len(shifts) for ms in tolerances])
     for ms in THRESHOLDS:
         percent, low, high = comparison.share(ms)

@@ -38,7 +38,7 @@ def wav_bytes(recording: Recording) -> bytes:
 
 def corpus_files(readings: Iterable[Reading]) -> Iterator[tuple[str, bytes]]:
     """The corpus's files, as names and contents, holding one reading in memory at a time."""
-    manifest, entries = [], set()
+    manifest, entries = [], set[str]()
     durations: dict[tuple[str, str], list[Duration]] = defaultdict(list)
     for reading in readings:
         stem, result = f"{reading.speaker}/{reading.id}", reading.result

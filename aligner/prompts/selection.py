@@ -105,4 +105,4 @@ def _balance(chosen: Sequence[bytes], candidates: Candidates) -> float | None:
         np.bincount(np.frombuffer(b"".join(sentences), np.uint8), minlength=size)[1:]
         for sentences in (chosen, candidates.phones)
     ]
-    return round(float(np.corrcoef(counts)[0, 1]), 4) if all(row.std() > 0 for row in counts) else None
+    return round(float(np.asarray(np.corrcoef(counts))[0, 1]), 4) if all(row.std() > 0 for row in counts) else None

@@ -32,7 +32,7 @@ class Utterance:
 
 
 def compact(power: Floats) -> NDArray[np.float16]:
-    return np.log(power + np.float32(1e-12)).astype(np.float16)
+    return np.asarray(np.log(power + np.float32(1e-12)), np.float16)
 
 
 def speaker_weights(utterances: Sequence[Utterance], ample: float = 300.0) -> list[float]:

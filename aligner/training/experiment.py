@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 from aligner.adaptation import Statistics, estimate
 from aligner.adaptation.partners import Trial, select_on_trials
 from aligner.boundaries import BoundaryAligner, Partners
+from aligner.boundaries.guidance import Span
 from aligner.boundaries.listener import Listener
 from aligner.boundaries.parallel import free_route
 from aligner.comparison import Comparison, Segment
@@ -180,7 +181,7 @@ class Experiment:
 
     def _trained(self, recipe: Recipe, by_hand: bool) -> _System:
         def system(others: Sequence[Entry]) -> tuple[Listener, Partners]:
-            spans = {self._utterance(entry).id: entry.spans or () for entry in others if by_hand}
+            spans: dict[str, Sequence[Span]] = {self._utterance(e).id: e.spans or () for e in others if by_hand}
             return Listener([trained(self._language, Speech(list(map(self._utterance, others)), spans), recipe)]), {}
 
         return system

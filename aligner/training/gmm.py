@@ -162,7 +162,7 @@ def _split(models: PhoneModels, gaussians: int, silence_gaussians: int) -> Phone
     return replace(
         models,
         first_gaussian=np.array([0, *sizes], np.int32),
-        weights=models.weights[parents] / np.where(nudge == 0, 1, 2).astype(np.float32),
+        weights=np.asarray(models.weights[parents] / np.where(nudge == 0, 1, 2), np.float32),
         means=models.means[parents] + nudge[:, None] * np.sqrt(models.variances[parents]),
         variances=models.variances[parents],
     )

@@ -22,7 +22,7 @@ _NOTICES = (
     Notice("clipping", "The recording is too loud and distorts. Lower the microphone's level."),
     Notice("cut_off_start", "The recording starts in mid-speech. Wait a moment before speaking."),
     Notice("cut_off_end", "The recording ends in mid-speech. Wait a moment before stopping it."),
-    Notice("noise", "There is heavy background noise. Record somewhere quieter, or move closer."),
+    Notice("noise", "There is heavy background noise, or a bang. Record somewhere quieter, or move closer."),
     Notice("narrow_band", "The recording has no high frequencies, so /s/, /f/ and their like are not told apart."),
 )
 
@@ -33,6 +33,7 @@ class Conditions:
     clipped: bool
     cut_start: bool
     cut_end: bool
+    has_bursts: bool
     # Both in decibels against the speech's mean power: the background, and the loudest moments above 4.4 kHz.
     background: float
     treble: float
@@ -46,11 +47,11 @@ class Conditions:
         return self.treble < _NARROW_DECIBELS
 
     def notices(self) -> list[Notice]:
-        found = (self.clipped, self.cut_start, self.cut_end, self.noisy, self.narrow_band)
+        found = (self.clipped, self.cut_start, self.cut_end, self.noisy or self.has_bursts, self.narrow_band)
         return [notice for notice, applies in zip(_NOTICES, found, strict=True) if applies]
 
 
-def conditions(power: Floats, hearing: Hearing, clipped_share: float) -> Conditions:
+def conditions(power: Floats, hearing: Hearing, clipped_share: float = 0.0, has_bursts: bool = False) -> Conditions:
     speech = hearing.log_posteriors[:, 0] < np.log(0.5)
     loudness, last = energy(power), hearing.offset + STRIDE * len(speech)
     heard = loudness[hearing.offset : last : STRIDE]
@@ -62,6 +63,7 @@ def conditions(power: Floats, hearing: Hearing, clipped_share: float) -> Conditi
         clipped=clipped_share > _CLIPPED_SHARE,
         cut_start=bool(hearing.offset == 0 and speech[0] and loudness[0] > _CUT_POWER),
         cut_end=bool(len(power) - last < STRIDE and speech[-1] and loudness[-1] > _CUT_POWER),
+        has_bursts=has_bursts,
         background=float(10 * np.log10(background + 1e-6)),
         treble=float(10 * np.log10(treble + 1e-7)),
     )

@@ -1,6 +1,6 @@
 """The few numbers that turn the heads' outputs into verdicts, from `models/verdicts/decisions.toml`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +24,8 @@ class Thresholds:
 @dataclass(frozen=True, slots=True)
 class Decisions:
     strictness: Mapping[str, Thresholds]
-    # The slope and the offset that calibrate the heads' logit.
-    calibration: tuple[float, float]
+    # For each language, the slope and the offset that calibrate the heads' logit.
+    calibration: Mapping[str, Sequence[float]]
     # What each of `fluency.hesitations` takes off a perfect score.
     fluency: tuple[float, ...]
     # Under this much evidence for the prompt, something else was said.
@@ -35,7 +35,7 @@ class Decisions:
     def load(path: Path) -> "Decisions":
         table = read_toml(path)
         strictness = {name: Thresholds(**levels) for name, levels in table["strictness"].items()}
-        return Decisions(strictness, tuple(table["calibration"]), tuple(table["fluency"]), table["mismatch"])
+        return Decisions(strictness, table["calibration"], tuple(table["fluency"]), table["mismatch"])
 
     def thresholds(self, strictness: str) -> Thresholds:
         if strictness not in self.strictness:

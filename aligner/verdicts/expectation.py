@@ -54,7 +54,7 @@ def expectation(prompt: Prompt, priors: Floats, narrow_band: bool) -> Expectatio
         additions += [(index + 1, phone) for phone in dict.fromkeys(allowance.added)]
     for alike in _ALIKE_ON_THE_TELEPHONE if narrow_band else ():
         columns = [table.column_of[phone] for phone in alike]
-        accepted[np.ix_(np.isin(own, columns), columns)] = True
+        accepted[np.flatnonzero(np.isin(own, columns))[:, None], columns] = True
     # A doubled sound is said once, and held.
     accepted[:-1, nothing] |= own[:-1] == own[1:]
     accepted[each, own] = True

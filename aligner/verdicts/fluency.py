@@ -17,7 +17,7 @@ _PHONES_A_BREATH, _BREATH_SECONDS = 35, 0.6
 def hesitations(reading: Reading) -> Doubles:
     """Slowness, time in pauses, their number, and time in extra speech: each zero for a fluent reader."""
     frame, lengths = seconds(STRIDE), reading.lengths
-    said, first, last = max(np.count_nonzero(lengths), 1), reading.starts[0], reading.ends[-1]
+    said, first, last = max(int(np.count_nonzero(lengths)), 1), reading.starts[0], reading.ends[-1]
     due, breaths = said * _PHONE_SECONDS + _FINAL_SECONDS, said // _PHONES_A_BREATH
     gaps = (frame * (s.end - s.start) for s in reading.stretches if s.kind == PAUSE and first <= s.start < last)
     pauses = [gap for gap in gaps if gap >= _SHORTEST_PAUSE]

@@ -73,7 +73,12 @@ def test_each_boundary_counts_once_and_the_threshold_itself_is_not_over():
     reference = [Segment("p", None, 0.2), Segment("a", 0.2, 0.3), Segment("s", 0.5, 0.7)]
     comparison.add("r", "s", reference, [Segment("p", 0, 0.22), Segment("a", 0.22, 0.33), Segment("s", 0.44, 0.7)])
     assert comparison.milliseconds == pytest.approx([20, 30, -60, 0])
-    assert list(comparison.grouped("classes")) == ["stop – vowel", "vowel – pause", "pause – fricative", "fricative – pause"]
+    assert list(comparison.grouped("classes")) == [
+        "stop – vowel",
+        "vowel – pause",
+        "pause – fricative",
+        "fricative – pause",
+    ]
     assert [comparison.share(ms).percent for ms in (10, 20, 50)] == [75, 50, 25]
 
 

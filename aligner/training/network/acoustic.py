@@ -101,9 +101,10 @@ def fine_tune(
     groups = [{"params": fresh}, *({"params": list(block.parameters())} for block in encoder.blocks[1:])]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     average, progress, step = copy.deepcopy(encoder), 0.0, 0
+    parts: dict[str, Encoder | torch.optim.Optimizer] = {"encoder": encoder, "average": average, "optimiser": optimiser}
     if checkpoint.exists():
         saved = torch.load(checkpoint)
-        for name, part in (("encoder", encoder), ("average", average), ("optimiser", optimiser)):
+        for name, part in parts.items():
             part.load_state_dict(saved[name])
         progress, step = saved["progress"], saved["step"]
     random, losses = np.random.default_rng(step), []
@@ -124,7 +125,6 @@ def fine_tune(
                 mean.data.lerp_(weight.data, max(0.03, 50 / (step + 40)))
         progress, clock = progress + (time.process_time() - clock) / (60 * minutes), time.process_time()
         if step % 200 == 0 or progress >= 1:
-            parts = {"encoder": encoder, "average": average, "optimiser": optimiser}
             state = {name: part.state_dict() for name, part in parts.items()}
             torch.save({**state, "priors": priors, "progress": progress, "step": step}, checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)

@@ -25,7 +25,8 @@ def other_voice(log_power: Floats, random: Generator, formants: tuple[float, flo
     """Move formants by a factor in the given range, and the pitch mostly along with them."""
     tract = random.uniform(*formants)
     pitch = tract ** random.uniform(1, 3) if random.random() < 0.6 else tract
-    return log_power @ (_ENVELOPE @ _frequency_scaling(tract) + (_IDENTITY - _ENVELOPE) @ _frequency_scaling(pitch))
+    warp = _ENVELOPE @ _frequency_scaling(tract) + (_IDENTITY - _ENVELOPE) @ _frequency_scaling(pitch)
+    return np.asarray(log_power @ warp)
 
 
 def resampled(log_power: Floats, frames: int) -> tuple[Floats, Ints]:

@@ -55,7 +55,7 @@ def batches(examples: Sequence[Example], is_vowel: Flags, random: Generator) -> 
             while crops:
                 frames = -(-crops[-1][2] // _LENGTH_STEP) * _LENGTH_STEP
                 group = [crops.pop() for _ in range(min(len(crops), max(round(BATCH_FRAMES / frames), 1)))]
-                babble = examples[random.integers(len(examples))].utterance.log_power
+                babble = examples[int(random.integers(len(examples)))].utterance.log_power
                 groups.append([augmented(e, kept, frames, is_vowel, babble, random) for e, kept, _ in group])
                 if random.random() < 0.08:
                     silence = np.zeros(frames, np.int8)
@@ -106,7 +106,7 @@ def _swap_sounds(
             alike = [run for run in runs if is_vowel[sounds[run[0]]] == is_vowel[sounds[start]]]
             # A splice of the same sound shows that a seam alone means nothing.
             first, last = alike[random.integers(len(alike))]
-            donor, _ = resampled(original[first:last], end - start)
+            donor, _ = resampled(original[first:last], int(end - start))
             fade = np.ones((end - start, 1), np.float32)
             fade[[0, -1]] = 0.5
             log_power[start:end] += fade * (donor - log_power[start:end])

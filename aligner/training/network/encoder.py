@@ -35,8 +35,8 @@ class Block(nn.Module):
         # Written out, since PyTorch's fused attention is three times slower in bfloat16 on a CPU.
         attended = (queries * _HEAD_SIZE**-0.5 @ keys.transpose(2, 3)).softmax(dim=3) @ values
         hidden = hidden + self.mix(attended.transpose(1, 2).reshape(batch, frames, width))
-        fed: Tensor = self.narrow(functional.gelu(self.widen(self.feed_norm(hidden))))
-        return hidden + fed
+        fed: Tensor = hidden + self.narrow(functional.gelu(self.widen(self.feed_norm(hidden))))
+        return fed
 
 
 class Encoder(nn.Module):

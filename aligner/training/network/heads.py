@@ -11,6 +11,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from aligner.arrays import Doubles
 from aligner.training.network.export import write_onnx
 from aligner.training.network.lessons import Lesson
 from aligner.verdicts.decisions import MARKED_LANGUAGE
@@ -56,7 +57,9 @@ class Head(nn.Module):
         local = mixed + functional.gelu(self.local(mixed))
         context, whole = self.context(local)[0], local.mean(dim=1, keepdim=True)
         joint = functional.gelu(self.joint(self.drop(torch.cat([local, context, whole.expand_as(local)], dim=2))))
-        return *self.phone(joint).unbind(dim=2), self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[:, 0]
+        return *self.phone(joint).unbind(dim=2), self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[
+            :, 0
+        ]
 
 
 class Committee(nn.Module):
@@ -78,10 +81,15 @@ class Committee(nn.Module):
 
 def inputs_of(batch: Sequence[Lesson]) -> tuple[Tensor, Tensor, Tensor]:
     """The lessons must have the same number of phones."""
-    seen = [lesson.cues.hidden * (lesson.example.utterance.prompt.language == MARKED_LANGUAGE) for lesson in batch]
+    seen = [lesson.cues.hidden * (lesson.language == MARKED_LANGUAGE) for lesson in batch]
     columns = ([lesson.cues.measures for lesson in batch], seen, [lesson.cues.sounds for lesson in batch])
     measures, hidden, sounds = (torch.from_numpy(np.stack(column)) for column in columns)
     return measures, hidden, sounds
+
+
+def predict(heads: Sequence[Head], lesson: Lesson) -> list[Doubles]:
+    with torch.no_grad():
+        return [output[0].double().numpy() for output in Committee(heads)(*inputs_of([lesson]))]
 
 
 def train_head(lessons: Sequence[Lesson], recipe: HeadRecipe, seed: int) -> Head:
@@ -122,7 +130,9 @@ def _loss(head: Head, batch: Sequence[Lesson], recipe: HeadRecipe) -> Tensor:
     losses = functional.binary_cross_entropy_with_logits(wrong, wrongness, reduction="none")
     losses = losses + 8 * weights[:, None] * (mark.sigmoid() - marks) ** 2
     # Only a planted error's kind is known.
-    planted, gaps = (torch.from_numpy(np.stack(flags)) for flags in zip(*((x.said >= 0, x.unsaid) for x in batch), strict=True))
+    planted, gaps = (
+        torch.from_numpy(np.stack(flags)) for flags in zip(*((x.said >= 0, x.unsaid) for x in batch), strict=True)
+    )
     losses = losses + planted * functional.binary_cross_entropy_with_logits(unsaid, gaps.float(), reduction="none") / 2
     sentences = 100 * weights * sighted * (overall.sigmoid() - torch.tensor(totals, dtype=torch.float32)) ** 2
-    return (losses.sum() + sentences.sum()) / _BATCH_PHONES
+    return torch.add(losses.sum(), sentences.sum()) / _BATCH_PHONES

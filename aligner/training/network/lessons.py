@@ -51,12 +51,16 @@ class Lesson:
     hesitations: Doubles
 
     @property
+    def language(self) -> str:
+        return self.example.utterance.prompt.language
+
+    @property
     def wrong(self) -> Flags:
         return self.marks < WRONG_MARK
 
     @property
     def unsaid(self) -> Flags:
-        return np.asarray(self.said == candidates(self.example.utterance.prompt.language).column_of[NOTHING])
+        return np.asarray(self.said == candidates(self.language).column_of[NOTHING])
 
 
 def listen(network: Network, example: Example, random: Generator | None) -> Listening:
@@ -67,7 +71,7 @@ def listen(network: Network, example: Example, random: Generator | None) -> List
         formants = (0.92, 1.08) if example.marks else (0.82, 1.2)
         power = other_setting(np.exp(other_voice(log_power, random, formants)), random, example.utterance.log_power)
     hearing = network.hear(power, example.utterance.prompt.language)
-    return Listening(example, random is not None, hearing, conditions(power, hearing, 0.0))
+    return Listening(example, random is not None, hearing, conditions(power, hearing))
 
 
 def evidence_for(listening: Listening, prompt: Prompt, l1: str | None) -> Evidence:

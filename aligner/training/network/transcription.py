@@ -18,4 +18,4 @@ def transcripts(recordings: Iterable[tuple[Recording, str]]) -> Iterator[str]:
     for recording, language in recordings:
         features = processor.feature_extractor(recording.samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
         tokens = model.generate(features.input_features.bfloat16(), language=language, max_new_tokens=100)
-        yield str(processor.batch_decode(tokens, skip_special_tokens=True)[0]).strip()
+        yield str(processor.tokenizer.decode(tokens[0], skip_special_tokens=True)).strip()

@@ -31,7 +31,7 @@ def add_class(session: Session, principal: Principal, ref: str | None, name: str
     """It becomes one of the caller's."""
     values = {"ref": ref or new_ref(name), "name": name, "language": language, "created_by_key": principal.key_id}
     add = upsert(session, SchoolClass).values(school_id=principal.school_id, **values).on_conflict_do_nothing()
-    school_class = session.scalar(add.returning(SchoolClass))
+    school_class: SchoolClass | None = session.scalar(add.returning(SchoolClass))
     if school_class is None:
         raise Problem(409, "class_exists", "The school has a class with this id. Choose another, or leave it out.")
     if account_id := account_id_of(principal):

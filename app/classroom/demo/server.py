@@ -11,6 +11,7 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from pydantic import SecretStr
 
 from aligner.errors import InputError
 from app.access.keys import new_secret
@@ -29,7 +30,8 @@ def demo_app(folder: Path) -> tuple[FastAPI, str]:
     key, ticket = new_secret(), new_secret()
     # Named outright, so that no setting in the environment can point the demonstration at real data.
     database_url = f"sqlite:///{folder / 'demo.db'}"
-    app = create_app(Settings(data_dir=folder, database_url=database_url, admin_key=key, audio_retention_days=None))
+    settings = Settings(data_dir=folder, database_url=database_url, admin_key=SecretStr(key), audio_retention_days=None)
+    app = create_app(settings)
     migrate(app.state.services.database)
     seed_demo(app.state.services)
 

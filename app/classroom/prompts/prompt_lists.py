@@ -79,8 +79,8 @@ def _first_of_columns(lines: list[tuple[int, str]]) -> int | None:
 
 
 def visible_lists(principal: Principal) -> ColumnElement[bool]:
-    visible = PromptList.class_id.in_(select(SchoolClass.id).where(visible_classes(principal)))
-    visible &= PromptList.deleted_at.is_(None)
+    in_sight = PromptList.class_id.in_(select(SchoolClass.id).where(visible_classes(principal)))
+    visible = in_sight & PromptList.deleted_at.is_(None)
     return visible & PromptList.assigned if principal.role == "learner" else visible
 
 

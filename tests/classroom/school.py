@@ -1,0 +1,45 @@
+"""A class, its teacher and its learners' attempts, made through the API."""
+
+import re
+
+from fastapi.testclient import TestClient
+
+from tests.service.speech import assess
+
+PASSWORD = "four words make one"
+# The speaker says /y/ in "salut", so this prompt has one phone that she gets wrong.
+PLANTED = {"phones": "s a l a | t u | l ə | m ɔ̃ d", "text": "Sala tout le monde"}
+PLANTED_INDEX = 3
+
+
+def made(reply):
+    assert reply.is_success, reply.text
+    return reply.json()
+
+
+def new_class(admin, ref="7b", learners="id,name,l1\na17,Learner A,de\n", prompts="Salut tout le monde."):
+    """Gives the class's prompt list."""
+    made(admin.post("/v1/classes", json={"id": ref, "name": f"Class {ref}", "language": "fr"}))
+    made(admin.post(f"/v1/classes/{ref}/learners", data={"text": learners}))
+    return made(admin.post(f"/v1/classes/{ref}/prompt-lists", data={"name": "Week 1", "text": prompts}))
+
+
+def attempt(client, learner="a17", school_class="7b", **fields):
+    return assess(client, learner=learner, school_class=school_class, **fields)
+
+
+def invitation(admin, email, classes):
+    """The path of a new teacher's invitation."""
+    url = made(admin.post("/v1/admin/teachers", json={"email": email, "classes": classes}))["url"]
+    return url[url.index("/invitation") :]
+
+
+def csrf(page):
+    return re.search(r'name="csrf" value="([^"]+)"', page.text)[1]
+
+
+def signed_in_teacher(app, admin, email="teacher@school.example", classes=("7b",)):
+    browser, path = TestClient(app), invitation(admin, email, list(classes))
+    home = browser.post(path, data={"csrf": csrf(browser.get(path)), "password": PASSWORD})
+    assert home.url.path == "/"
+    return browser
