@@ -7,6 +7,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.types import Lifespan
 
 from app import __version__
+from app.assessments.examples import example_replies
 from app.problems import MEDIA_TYPE, ProblemDocument
 
 DESCRIPTION = """\
@@ -37,10 +38,14 @@ def documented_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     )
     generate = app.openapi
 
-    def with_problems() -> dict[str, Any]:
+    def completed() -> dict[str, Any]:
         document = generate()
-        document["components"]["schemas"]["Problem"] = ProblemDocument.model_json_schema()
+        schemas = document["components"]["schemas"]
+        if "Problem" not in schemas:
+            schemas["Problem"] = ProblemDocument.model_json_schema()
+            for name, example in example_replies(app.state.services).items():
+                schemas[name]["examples"] = [example]
         return document
 
-    app.openapi = with_problems  # type: ignore[method-assign]
+    app.openapi = completed  # type: ignore[method-assign]
     return app

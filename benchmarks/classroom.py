@@ -43,7 +43,8 @@ def fill(services):
             return {row[0]: row._asdict() for row in connection.execute(select(table))}
 
         def add(table, **values):
-            return connection.execute(insert(table).values(school_id=DEFAULT_SCHOOL_ID, **values)).inserted_primary_key[0]
+            added = connection.execute(insert(table).values(school_id=DEFAULT_SCHOOL_ID, **values))
+            return added.inserted_primary_key[0]
 
         tables = {table: rows(table) for table in (StoredResult, RecordingTally, StoredRecording)}
         originals = [row for key, row in rows(StoredAssessment).items() if key in tables[RecordingTally]]
@@ -104,9 +105,10 @@ def selection():
     lines = lzma.decompress(dictionary_path("fr").read_bytes()).decode().splitlines()[1:]
     words = chance.permutation([line.partition("\t")[0] for line in lines])[:40_000]
     odds = 1 / np.arange(1, len(words) + 1)
-    lines = words[chance.choice(len(words), (SENTENCES, 9), p=odds / odds.sum())].tolist()
+    rows = words[chance.choice(len(words), (SENTENCES, 9), p=odds / odds.sum())].tolist()
+    book = "\n".join(" ".join(row).capitalize() + "." for row in rows)
     started = time.perf_counter()
-    chosen = select_prompts(read_candidates(["\n".join(" ".join(line).capitalize() + "." for line in lines)], "fr"), 500)
+    chosen = select_prompts(read_candidates([book], "fr"), 500)
     print(f"Chose 500 of {chosen.sentences:,} sentences in {time.perf_counter() - started:.1f} s.")
 
 

@@ -15,6 +15,7 @@ from aligner.boundaries.guidance import EXACT, Span, Trust, silent_within, withi
 from aligner.boundaries.listener import Hearing, Listener
 from aligner.boundaries.network import FRAMES_FILE, BoundaryNetwork
 from aligner.boundaries.parallel import Partners, Route, free_route
+from aligner.boundaries.refinement import calibrated
 from aligner.errors import InputError
 from aligner.features import mel_power, seconds
 from aligner.hmm import FILE_NAME, ModelSet, PhoneModels
@@ -95,10 +96,8 @@ class BoundaryAligner:
             steered = within_spans(steered, models, beside, prompt.phones, windows, _STEP_1)
         route = hearing.route(prompt, beside, silent_within(steered, models, ignored))
         edges, confidences = hearing.edges(route)
-        times, sure = (
-            np.minimum(seconds(1) * edges, recording.duration).round(4).tolist(),
-            confidences.round(3).tolist(),
-        )
+        times = np.minimum(seconds(1) * edges, recording.duration).round(4).tolist()
+        sure = calibrated(confidences).round(3).tolist()
         units = route.units.tolist()
         phones = (
             PlacedPhone(times[i], times[i + 1], Branch(*models.names[units[i]]), sure[i], sure[i + 1])

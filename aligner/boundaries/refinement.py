@@ -25,6 +25,8 @@ _NEAR = frame_count(TOLERANCE) * STEPS
 _SHORTEST = STEPS
 # No instant is taken to be less likely than this beside the best, so that no product of them is zero.
 _LEAST = 1e-30
+# By logistic regression on the development speakers, with the last network that had not heard them.
+_CALIBRATION_POWER, _CALIBRATION_FACTOR = 0.73, 0.4
 
 
 class Weights(NamedTuple):
@@ -50,6 +52,13 @@ def refine(
     odds[(instants < 0.5) | (instants > route.edges[-1] - 0.5)] = 0
     times, confidences = _choose(_in_order(odds, np.diff(inner) * STEPS), instants)
     return np.concatenate([[0], times, route.edges[-1:]]), np.concatenate([[1], confidences, [1]])
+
+
+def calibrated(confidences: Doubles) -> Doubles:
+    """The chain knows nothing of a search that went astray, and so is too sure. Never 1: that is a person's mark."""
+    bounded = confidences.clip(0.001, 0.999)
+    odds = _CALIBRATION_FACTOR * (bounded / (1 - bounded)) ** _CALIBRATION_POWER
+    return np.asarray(odds / (1 + odds))
 
 
 @njit(cache=True, nogil=True)

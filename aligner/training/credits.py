@@ -4,7 +4,6 @@ _COMMON_VOICE = "Mozilla Common Voice's contributors, CC0"
 
 CREDITS = {
     **dict.fromkeys(("cv6-sample", "cv-delta", "cv-zh-cn", "cv-scraps"), _COMMON_VOICE),
-    "speechocean762": "SpeechOcean and Xiaomi, CC BY 4.0",
     "emodb": "Berlin Database of Emotional Speech, Burkhardt and others, 2005; CC0 in audEERING's edition",
     "librivox-fleursdumal": "LibriVox's readers, public domain",
     "mini-librispeech": "LibriSpeech, Panayotov and others, CC BY 4.0",

@@ -38,7 +38,7 @@ def save_with_card(
         f"{sum(hours for hours, _ in sizes.values()):.2f} hours in {len(speech.utterances):,} utterances, "
         "after cutting and after dropping those whose transcript does not fit.",
         "",
-        "| Corpus | Hours | Speakers | Credit and licence |",
+        "| Corpus | Hours | Speakers, or recordings where none is named | Credit and licence |",
         "| --- | --- | --- | --- |",
         *(
             f"| {corpus or 'unnamed'} | {hours:.2f} | {speakers} | {credits.get(corpus, 'not recorded')} |"

@@ -28,14 +28,14 @@ class Decisions:
     calibration: Mapping[str, Sequence[float]]
     # What each of `fluency.hesitations` takes off a perfect score.
     fluency: tuple[float, ...]
-    # Under this much evidence for the prompt, something else was said.
-    mismatch: float
+    # The weight of each sign of `likeness`, in the log odds that something else was said.
+    mismatch: tuple[float, ...]
 
     @staticmethod
     def load(path: Path) -> "Decisions":
         table = read_toml(path)
         strictness = {name: Thresholds(**levels) for name, levels in table["strictness"].items()}
-        return Decisions(strictness, table["calibration"], tuple(table["fluency"]), table["mismatch"])
+        return Decisions(strictness, table["calibration"], tuple(table["fluency"]), tuple(table["mismatch"]))
 
     def thresholds(self, strictness: str) -> Thresholds:
         if strictness not in self.strictness:

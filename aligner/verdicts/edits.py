@@ -10,7 +10,6 @@ from aligner.phonetics import SILENCE, articulations
 from aligner.search import (
     NO_UNIT,
     FrameScores,
-    Graph,
     Lattice,
     LatticeBuilder,
     Path,
@@ -18,7 +17,6 @@ from aligner.search import (
     edge_posteriors,
     expand,
 )
-from aligner.verdicts.candidates import candidates
 from aligner.verdicts.expectation import Expectation
 from aligner.verdicts.sounds import ANY_CONSONANT, ANY_SPEECH, ANY_VOWEL, sound_set
 
@@ -26,7 +24,8 @@ from aligner.verdicts.sounds import ANY_CONSONANT, ANY_SPEECH, ANY_VOWEL, sound_
 SCALE = 0.5
 # No single frame may condemn a path.
 FLOOR = -10.0
-_BEAM = 40.0
+# Most readings keep to the prompt and need only the narrow beam. The wide one finds the way past a skipped line.
+_FIRST_BEAM, _BEAM = 20.0, 40.0
 # What each frame of a wildcard pays for not having to name its sound.
 _WILDCARD_FRAME_COSTS = (0.7, 0.3, 0.3)
 _SKIP_COST, _FURTHER_SKIP_COST = 7.0, 2.0
@@ -69,8 +68,6 @@ class Edits:
     posteriors: Doubles
     best: Reading
     forced: Reading
-    # The log of how much likelier the audio is as an attempt at the prompt than as any string of phones.
-    prompt_evidence: float
 
 
 def frame_scores(log_posteriors: Floats) -> Floats:
@@ -91,14 +88,23 @@ def find_edits(expected: Expectation, table: Floats) -> Edits:
     units, scores = sound_set(expected.prompt.language).units, FrameScores.of_table(table)
     lattice = _lattice(expected, expected.log_priors, True)
     graph = expand(lattice, units)
-    best = _reading(expected, lattice, best_path(graph, scores, _BEAM))
-    counts, log_total = edge_posteriors(graph, scores, _BEAM)
+    for beam in (_FIRST_BEAM, _BEAM):
+        best = _reading(expected, lattice, best_path(graph, scores, beam))
+        if _is_plain(expected, best):
+            break
+    counts, _ = edge_posteriors(graph, scores, beam)
     posteriors, cells = np.zeros(expected.log_priors.shape), lattice.label >= 0
     posteriors.flat[lattice.label[cells]] = counts[cells]
     # What is missing went by the skips.
     posteriors[:, -1] += np.maximum(1 - posteriors.sum(axis=1), 0)
-    free_score = edge_posteriors(_free_graph(expected.prompt.language), scores, 12.0)[1]
-    return Edits(posteriors, best, _forced(expected, table, best), log_total - free_score)
+    return Edits(posteriors, best, _forced(expected, table, best))
+
+
+def _is_plain(expected: Expectation, reading: Reading) -> bool:
+    """A search that has lost its way shows stray speech, or three wrong phones in a row."""
+    wrong = ~expected.accepted[np.arange(len(reading.said)), reading.said]
+    strays = any(stretch.kind == EXTRA_SPEECH for stretch in reading.stretches)
+    return not (strays or (wrong[:-2] & wrong[1:-1] & wrong[2:]).any())
 
 
 def _forced(expected: Expectation, table: Floats, best: Reading) -> Reading:
@@ -116,15 +122,6 @@ def _forced(expected: Expectation, table: Floats, best: Reading) -> Reading:
     lattice = _lattice(expected, log_priors, False)
     graph = expand(lattice, sound_set(expected.prompt.language).units)
     return _reading(expected, lattice, best_path(graph, FrameScores.of_table(table), 3 * _BEAM))
-
-
-@cache
-def _free_graph(language: str) -> Graph:
-    table, sounds, loop = candidates(language), sound_set(language), LatticeBuilder()
-    own = ~table.is_foreign[:-1]
-    loop.fan(0, 0, table.units, np.log(np.where(own, 1, 0.1) / own.sum()).astype(np.float32))
-    loop.edge(0, 0, sounds.unit_of[SILENCE], -_PAUSE_COST)
-    return expand(loop.build(), sounds.units)
 
 
 def _nodes(expected: Expectation) -> Ints:

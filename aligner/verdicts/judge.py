@@ -19,6 +19,7 @@ from aligner.verdicts.edits import Reading
 from aligner.verdicts.evidence import Evidence, gather
 from aligner.verdicts.fluency import hesitations
 from aligner.verdicts.insertions import Extra, extras
+from aligner.verdicts.likeness import likeness
 from aligner.verdicts.network import Hearing, Network, open_session
 from aligner.verdicts.phone_verdicts import JudgedPhone, judged_phones
 from aligner.verdicts.sounds import STRIDE
@@ -65,7 +66,7 @@ class Judge:
         if not state.has_speech:
             return "no_speech", []
         evidence = gather(prompt, hearing, state, substitution_priors(prompt.language, l1, group))
-        if evidence.edits.prompt_evidence < self._decisions.mismatch or not evidence.edits.best.lengths.any():
+        if likeness(evidence) @ self._decisions.mismatch > 0 or not evidence.edits.best.lengths.any():
             return "mismatch", state.notices()
         wrong, unsaid, marks, overall = self._weigh(evidence, state)
         lost = _lost_to_bursts(evidence.edits.best, drowned[hearing.offset :])

@@ -40,6 +40,10 @@ def judged_phones(
     unsaid = np.where(totals > 0, unsaid, 1.0) * is_wrong[:, -1]
     confidence, flagged = wrong * (1 - unsaid), wrong >= thresholds.wrong
     deleted = flagged & (unsaid > 0.5)
+    # In a word that was skipped whole, even a phone that natives may drop is missing.
+    word_frames, word_gaps = (np.bincount(expected.word, each)[expected.word] for each in (best.lengths, deleted))
+    skipped = (word_frames == 0) & (word_gaps > 0)
+    deleted, marks = deleted | skipped, np.where(skipped, 0.0, marks)
     accented = ~flagged & ((marks < thresholds.accented) | (accents.sum(axis=1) > _SURE_ACCENT))
     shares = substitutes * (confidence / np.maximum(totals, 1e-300))[:, None]
     shares += accents * (accented * (1 - wrong))[:, None]

@@ -30,10 +30,10 @@ class AlignmentFields(BaseModel):
 
     language: LanguageTag = Field(description="`fr`, `de` or `en`, or a tag such as `fr-FR`.", examples=["fr"])
     phones: Passage | None = Field(
-        default=None, description="Separated by spaces, with an optional `|` between words.", examples=["b ɔ̃ ʒ u ʁ"]
+        default=None, description="Separated by spaces, with an optional `|` between words.", examples=["m ɛ ʁ s i"]
     )
     text: Passage | None = Field(
-        default=None, description="Instead of `phones`, or beside them to name the words.", examples=["bonjour"]
+        default=None, description="Instead of `phones`, or beside them to name the words.", examples=["Merci."]
     )
     alphabet: Name = Field(default="ipa", description="`ipa`, `sampa`, `xsampa` or `arpabet`; the reply uses it too.")
     l1: LanguageTag | None = Field(default=None, description="The speaker's first language.", examples=["de"])

@@ -53,7 +53,7 @@ def test_a_known_transform_is_recovered():
     matrix = np.eye(39) + random.normal(0, 0.04, (39, 39)) * spread[:, None] / spread
     means = (FRENCH.means @ matrix.T + random.normal(0, 0.3, 39) * spread).astype(np.float32)
     truth = replace(FRENCH, means=means, variances=FRENCH.variances * np.float32(0.7))
-    adapted = estimate(drawn_from(truth, 200_000), ALIGNER.models).apply(FRENCH)
+    adapted = estimate(drawn_from(truth, 400_000), ALIGNER.models).apply(FRENCH)
     assert speech_error(adapted, truth) < 0.2 * speech_error(FRENCH, truth)
     assert np.median(adapted.variances / FRENCH.variances) == pytest.approx(0.7, abs=0.05)
 

@@ -33,7 +33,7 @@ def test_weights_choose_only_sentences_with_the_weak_phones():
 
 
 def test_a_title_or_an_ordinal_ends_no_sentence_and_long_ones_are_dropped():
-    text = "Dr. Wald kommt am 3. Mai. Gut! " + "sehr " * 20 + "lang.\nSiehe www.example.org heute."
+    text = "Dr. Wald kommt am 3. Mai. Gut! Es ist " + "sehr " * 20 + "lang.\nSiehe www.example.org heute."
     assert read_candidates([text], "de").sentences == ["Doktor Wald kommt am dritten Mai.", "Gut!"]
 
 

@@ -76,9 +76,9 @@ def test_a_dropped_final_consonant_is_deleted_and_has_no_times():
 
 
 def test_an_added_vowel_is_an_insertion():
-    result = assess("fr-responsable", "l ə | ʁ ɛ s p s a b l | a | k i t e | l a | k ɔ̃ f e ʁ ɑ̃ s")
+    result = assess("fr-responsable", "l ə | ʁ ɛ s p ɔ̃ s b l | a | k i t e | l a | k ɔ̃ f e ʁ ɑ̃ s")
     assert flagged(result) == []
-    assert [(extra.kind, extra.phones, extra.before) for extra in result.insertions] == [("phone", ("ɔ̃",), 6)]
+    assert [(extra.kind, extra.phones, extra.before) for extra in result.insertions] == [("phone", ("a",), 8)]
 
 
 def test_a_skipped_word_lowers_completeness_and_troubles_no_other():

@@ -55,7 +55,7 @@ def accept(page, path):
 
 
 def test_a_learner_records_and_their_teacher_alone_hears_corrects_and_exports_it(admin, open_page):
-    # The prompt asks for "salade" where the microphone says "salut".
+    # The prompt asks for "sala" where the microphone says "salut".
     new_class(admin, learners="id,name,l1\na17,=1+1,de\n", prompts="Sala tout le monde.")
     link = made(admin.get("/v1/classes/7b/practice-links"))[0]["url"]
     learner = open_page(viewport={"width": 375, "height": 700})
@@ -82,12 +82,12 @@ def test_a_learner_records_and_their_teacher_alone_hears_corrects_and_exports_it
     teacher.locator("a[href^='/attempts/']").first.click()
     (stored,) = made(admin.get("/v1/learners/a17/assessments"))["items"]
     phone = stored["phones"][3]
-    teacher.get_by_role("button", name="a: Substituted").click()
+    teacher.get_by_role("button", name="a: Another sound").click()
     assert teacher.wait_for_function("window.played").json_value() == pytest.approx([phone["start"], phone["end"]])
 
     teacher.get_by_role("radio", name="Correct").check()
     teacher.get_by_role("button", name="Save the correction").click()
-    expect(teacher.locator("#original")).to_contain_text("Substituted (y)")
+    expect(teacher.locator("#original")).to_contain_text("Another sound (y)")
     handle = teacher.get_by_role("slider", name="Start of the sound")
     with teacher.expect_response(lambda reply: reply.request.method == "PATCH"):
         handle.hover()

@@ -14,7 +14,9 @@ def test_a_class_list_as_excel_saves_it(admin, encoding):
     assert [(learner["name"], learner["l1"]) for learner in listed] == [("Élève Deux", "vi"), ("Élève Un", "de")]
 
 
-@pytest.mark.parametrize("text", ["name,l1\nOne,de\nTwo,Klingonish", "One\n\nOne", "One\nTwo\nThree;de"])
+@pytest.mark.parametrize(
+    "text", ["name,l1\nOne,de\nTwo,Klingonish", "One\n\nOne", "One\nTwo\nThree;de", "id,name\n1,One\n```"]
+)
 def test_a_bad_class_list_names_its_line_and_enrols_nobody(admin, text):
     made(admin.post("/v1/classes", json={"id": "7b", "name": "7b", "language": "fr"}))
     reply = admin.post("/v1/classes/7b/learners", data={"text": text})

@@ -36,7 +36,7 @@ def test_the_demo_signs_in_and_shows_what_its_learners_get_wrong(tmp_path):
     app.state.services.close()
 
 
-@pytest.mark.parametrize(("locale", "words"), [("en", "Sign out"), ("fr", "Se déconnecter"), ("de", "Abmelden")])
+@pytest.mark.parametrize(("locale", "words"), [("en", "Sign out"), ("fr", "Quitter"), ("de", "Abmelden")])
 def test_an_empty_class_has_all_its_pages_in_each_language(app, admin, locale, words):
     teacher = signed_in_teacher(app, admin)
     teacher.headers["Accept-Language"] = f"xx, {locale}-CH;q=0.9"

@@ -1,11 +1,13 @@
 """The `saywell` command as real processes."""
 
+import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
@@ -65,6 +67,21 @@ def test_sigterm_finishes_the_request_in_hand_with_workers_beside_another_app(tm
         assert server.process.wait(60) == 0
 
 
+def frozen_between_writes(worker, url):
+    """A process that is frozen while it writes to SQLite would lock everybody else out."""
+    worker.process.send_signal(signal.SIGSTOP)
+    os.waitpid(worker.process.pid, os.WUNTRACED)
+    path = url.removeprefix("sqlite:///")
+    try:
+        for database in (path, f"{path}.jobs") if path != url else ():
+            with closing(sqlite3.connect(database, timeout=0)) as connection:
+                connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError:
+        worker.process.send_signal(signal.SIGCONT)
+        return False
+    return True
+
+
 @pytest.mark.parametrize("end", [Process.kill, Process.stop])
 def test_a_worker_takes_over_from_one_that_ended(tmp_path, empty_database_url, end):
     settings = {"database_url": empty_database_url}
@@ -77,7 +94,7 @@ def test_a_worker_takes_over_from_one_that_ended(tmp_path, empty_database_url, e
         job = client.post("/v1/admin/adaptations", json={"language": "fr", "learner": "a17"}).json()
         wait_for(lambda: client.get(f"/v1/admin/jobs/{job['id']}").json()["state"] != "queued")
         # Frozen, it keeps its lock and its workflow, so the second worker cannot simply inherit its id.
-        first.process.send_signal(signal.SIGSTOP)
+        wait_for(lambda: frozen_between_writes(first, empty_database_url))
         stack.enter_context(second)
         wait_for(lambda: "running jobs" in second.log.read_text())
 

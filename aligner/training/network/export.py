@@ -55,7 +55,10 @@ def export_encoder(checkpoint: Path, marked: Sequence[Example], path: Path) -> N
         write_onnx(
             _Served(encoder, saved["priors"], torch.cat(hidden)), inputs, ["log_posteriors", "hidden"], unquantised
         )
-        quantize_dynamic(unquantised, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+        # Seven bits of range keep the sums from saturating on processors without VNNI.
+        quantize_dynamic(
+            unquantised, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
 
 
 def write_onnx(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:

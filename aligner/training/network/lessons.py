@@ -89,9 +89,9 @@ def lessons(listenings: Sequence[Listening], plantings: int, random: Generator) 
         prompt = with_likeliest_variants(prompt, FrameScores.of_table(frame_scores(listening.hearing.log_posteriors)))
         first_languages = [code for code in languages() if pair_priors(prompt.language, code)]
         for _ in range(plantings):
-            l1 = first_languages[random.integers(len(first_languages))] if random.random() < 0.5 else None
+            l1 = first_languages[random.integers(len(first_languages))] if random.random() < 0.75 else None
             planted = plant(prompt, substitution_priors(prompt.language, l1), random)
-            evidence = evidence_for(listening, planted.prompt, l1 if random.random() < 0.5 else None)
+            evidence = evidence_for(listening, planted.prompt, l1 if random.random() < 0.35 else None)
             expected = evidence.expected
             columns = zip(planted.said, expected.own, strict=True)
             said = np.array([expected.candidates.column_of.get(phone, own) for phone, own in columns])

@@ -24,6 +24,7 @@ _KNOWN_SECONDS = {"de": 2400, "fr": 2400, "en": 1200}
 # How often an unheard recording is heard altered, and how many prompts are planted on each hearing.
 _ALTERATIONS = {"de": 4, "fr": 1, "en": 1, LEARNERS: 1}
 _PLANTINGS = 2
+_WEAK_MARK = 0.35
 
 
 def make_encoder(run: Run, minutes: float, out: Path) -> None:
@@ -45,9 +46,11 @@ def make_heads(run: Run, out: Path) -> None:
 
     unheard = [lesson for lesson in taught if lesson.example.held_out and not lesson.altered]
     logits = [predict([heads[part_of(lesson.example)]], lesson)[0] for lesson in unheard]
-    recorded = [one for source in heard for one in heard[source] if one.example.held_out and not one.altered]
-    honest, _ = calibration.prompt_evidence(recorded, np.random.default_rng(0))
-    calibration.write_decisions(out / FILE_NAME, unheard, logits, honest)
+    plain = [one for source in heard for one in heard[source] if not one.altered]
+    # The unheard speakers alone hold too few very weak learners.
+    weak = [one for one in plain if one.example.marks and one.example.marks.overall < _WEAK_MARK]
+    recorded = list(dict.fromkeys(weak + [one for one in plain if one.example.held_out][::2]))
+    calibration.write_decisions(out / FILE_NAME, unheard, logits, recorded)
 
 
 def part_of(example: Example) -> int:

@@ -68,7 +68,7 @@ def _learner(row: Row, source: str) -> ListedLearner:
     first, rest = row["first name"], row["last name"] or row["name"]
     is_whole = not row["last name"] and first in rest.replace(",", " ").split()[: 0 if first == rest else None]
     name = " ".join((rest if is_whole else f"{first} {rest}").split())
-    if not (name or row["id"]):
+    if not any(map(str.isalnum, name + row["id"])):
         raise _bad(source, row, "there is neither a name nor an id. Fill one in, or remove the row.")
     try:
         ref = _REF.validate_python(row["id"]) if row["id"] else None

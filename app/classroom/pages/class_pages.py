@@ -38,7 +38,10 @@ def class_page(
     school_class = find_class(session, visitor, ref)
     scope = caught_up(services, session, page_scope(session, visitor, school_class, view))
     total = time_sum(session, scope)
-    report, variants = group_confusions(session, scope, total), group_variants(session, scope, total)
+    report, overview = group_confusions(session, scope, total), class_overview(session, scope, school_class)
+    # Free recognition mishears some voices in every word. A teacher is pointed only at what the verdicts bear out.
+    hard = {sound.phone for sound in overview.hardest}
+    variants = [variant for variant in group_variants(session, scope, total) if variant.expected in hard]
     return render(
         request,
         "class.html",
@@ -46,7 +49,7 @@ def class_page(
         scope=scope,
         period=view.period,
         practised=languages_practised(session, scope),
-        overview=class_overview(session, scope, school_class),
+        overview=overview,
         report=report,
         variants=variants,
         heat=heat_map(report, variants),
