@@ -133,7 +133,7 @@ class Experiment:
                 f"no speech to adapt {', '.join(unadapted)}" if unadapted else "",
             ),
             ("Trained on learner speech", 16.6, self._trained(Recipe(), by_hand=True), ""),
-            ("Saywell: parallel models and network", None, saywell, "as installed: nothing is fitted to this corpus"),
+            ("Saywell: parallel models and network", None, saywell, "the installed models, with no further fitting"),
         ]
         advance = self._stage("Model sets", len(plan))
         for name, paper, system, note in plan:

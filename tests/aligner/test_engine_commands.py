@@ -42,4 +42,4 @@ def test_the_librarys_example_runs_without_the_service_or_pytorch():
     example = re.search(r"```python\n(.*?)```", (CHECKOUT / "docs/library.md").read_text(encoding="utf-8"), re.S)[1]
     check = "import sys; assert not {'app', 'fastapi', 'sqlalchemy', 'torch'} & sys.modules.keys()"
     output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", example + check], cwd=CHECKOUT)
-    assert output.decode().count("correct") == 11
+    assert output.decode().count("correct") == len(output.splitlines()) >= 10

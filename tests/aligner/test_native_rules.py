@@ -32,7 +32,13 @@ def test_what_natives_do_is_allowed(language, phones, index, allowed):
 
 @pytest.mark.parametrize(
     ("language", "phones", "index", "mistake"),
-    [("fr", "ʁ y", 1, "u"), ("de", "ʁ oː t", 0, NOTHING), ("en", "t aɪ m", 0, "d"), ("en", "θ ɪ ŋ k", 0, "s")],
+    [
+        ("fr", "ʁ y", 1, "u"),
+        ("de", "ʁ oː t", 0, NOTHING),
+        ("en", "t aɪ m", 0, "d"),
+        ("en", "b æ d | ɛ ɡ", 2, "t"),
+        ("en", "θ ɪ ŋ k", 0, "s"),
+    ],
 )
 def test_what_learners_do_is_not(language, phones, index, mistake):
     assert mistake not in allowance(language, phones, index).instead

@@ -91,8 +91,9 @@ def test_a_learner_records_and_their_teacher_alone_hears_corrects_and_exports_it
     handle = teacher.get_by_role("slider", name="Start of the sound")
     with teacher.expect_response(lambda reply: reply.request.method == "PATCH"):
         handle.hover()
+        box = handle.bounding_box()
         teacher.mouse.down()
-        teacher.mouse.move(handle.bounding_box()["x"] + 14, handle.bounding_box()["y"] + 5)
+        teacher.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 5)
         teacher.mouse.up()
     corrected = made(admin.get(f"/v1/assessments/{stored['id']}/corrections"))["result"]["phones"]
     assert corrected[3]["verdict"] == "correct"

@@ -32,8 +32,9 @@ from aligner.training.pipeline import Speech, load_speech, trained, with_boundar
 from aligner.training.run import Run
 
 DEVELOPMENT_SPEAKERS = ("emodb-09", "emodb-10", "emodb-11")
-# The steps of each round. The first only has to label better than the mixtures do.
-_ROUNDS = (2000, 6000, 24000)
+# The steps of each round. The first only has to label better than the mixtures do. More only learn the few
+# hand-placed boundaries by heart.
+_ROUNDS = (2000, 6000, 9000)
 _SHARES = {BY_HAND: 0.18, "de": 0.12, "fr": 0.22, "en": 0.3, LEARNERS: 0.08, "zh": 0.06, "vi": 0.04}
 _MINUTES = {"de": 120, "fr": 200, "en": 300, LEARNERS: 80, "zh": 60, "vi": 30}
 # Two Gaussians a state learn no more from further speech.

@@ -35,6 +35,8 @@ _NATIVE_DELETION_COST = 3.0
 # A learner's phone marked lower than this is no example of the expected sound.
 _SOUND_MARK = 0.75
 _LANGUAGE_DROPOUT = 0.15
+# By its end the network knows the few German voices too well. What ships lies halfway back to this share of the run.
+_EARLY = 0.21
 
 
 def new_encoder() -> Encoder:
@@ -100,13 +102,20 @@ def fine_tune(
     scales = [4.0, *np.linspace(0.4, 1, _DEPTH - 1).tolist()]
     groups = [{"params": fresh}, *({"params": list(block.parameters())} for block in encoder.blocks[1:])]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-    average, progress, step = copy.deepcopy(encoder), 0.0, 0
-    parts: dict[str, Encoder | torch.optim.Optimizer] = {"encoder": encoder, "average": average, "optimiser": optimiser}
+    average, early, progress, step = copy.deepcopy(encoder), copy.deepcopy(encoder), 0.0, 0
+    parts: dict[str, Encoder | torch.optim.Optimizer] = {
+        "encoder": encoder,
+        "average": average,
+        "early": early,
+        "optimiser": optimiser,
+    }
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         for name, part in parts.items():
             part.load_state_dict(saved[name])
         progress, step = saved["progress"], saved["step"]
+    if progress >= 1:
+        return
     random, losses = np.random.default_rng(step), []
     is_vowel = np.array([sound != SILENCE and articulations()[sound].is_vowel for sound in sound_set("").sounds])
     clock = time.process_time()
@@ -123,6 +132,8 @@ def fine_tune(
         if step % 10 == 0:
             for mean, weight in zip(average.parameters(), encoder.parameters(), strict=True):
                 mean.data.lerp_(weight.data, max(0.03, 50 / (step + 40)))
+        if progress <= _EARLY and step % 200 == 0:
+            early.load_state_dict(average.state_dict())
         progress, clock = progress + (time.process_time() - clock) / (60 * minutes), time.process_time()
         if step % 200 == 0 or progress >= 1:
             state = {name: part.state_dict() for name, part in parts.items()}

@@ -9,9 +9,14 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_expit
 
 from aligner.arrays import Doubles, Flags
-from aligner.training.network.lessons import Lesson, Listening, evidence_for
+from aligner.training.network.examples import LEARNERS
+from aligner.training.network.lessons import WRONG_MARK, Lesson, Listening, evidence_for
 from aligner.verdicts.likeness import likeness
 
+# These are calibrated on real learners, whose errors the heads underrate beside planted ones, with a phone counting as
+# wrong under this mark. For English, "less than right with a heavy accent" gave the best verdicts. German borrows the
+# learners and so keeps to plain errors. French catches its planted errors as it is, and is calibrated on those.
+_WRONG_UNDER = {"en": 0.5, "de": WRONG_MARK}
 # Standard flags a phone once it is likelier wrong than right.
 _STRICTNESS = {"lenient": (0.75, 0.55), "standard": (0.5, 0.7), "strict": (0.25, 0.85)}
 
@@ -58,8 +63,9 @@ def write_decisions(
     lines.append(f"fluency = {_fluency(lessons).round(3).tolist()}")
     lines += [f"mismatch = {_mismatch(listenings).round(3).tolist()}", "", "[calibration]"]
     for language in sorted({lesson.language for lesson in lessons}):
-        own = [index for index, lesson in enumerate(lessons) if lesson.language == language]
-        line = platt(np.concatenate([logits[i] for i in own]), np.concatenate([lessons[i].wrong for i in own]))
+        source, mark = LEARNERS if language in _WRONG_UNDER else language, _WRONG_UNDER.get(language, WRONG_MARK)
+        own = [index for index, lesson in enumerate(lessons) if lesson.example.source == source]
+        line = platt(np.concatenate([logits[i] for i in own]), np.concatenate([lessons[i].marks < mark for i in own]))
         lines.append(f"{language} = {line.round(3).tolist()}")
     lines += ["", "[strictness]"]
     lines += [f"{name} = {{ wrong = {wrong}, accented = {mark} }}" for name, (wrong, mark) in _STRICTNESS.items()]

@@ -39,7 +39,7 @@ class _Served(nn.Module):
 def export_encoder(checkpoint: Path, marked: Sequence[Example], path: Path) -> None:
     """The components are those of `marked` speech, the only kind for which the heads use them."""
     saved, encoder = torch.load(checkpoint), new_encoder()
-    encoder.load_state_dict(saved["average"])
+    encoder.load_state_dict({name: (late + saved["early"][name]) / 2 for name, late in saved["average"].items()})
     # The engine's windows are 10 s at most.
     encoder.positions = encoder.positions[:512].clone()
     hidden = []

@@ -44,13 +44,21 @@ class Head(nn.Module):
         self.sounds = nn.Embedding(4 * self.sound_count, width)
         nn.init.normal_(self.sounds.weight, std=0.05)
         self.local, self.drop = nn.Linear(width, width), nn.Dropout(recipe.dropout)
+        self.familiar_gain, self.familiar_shift = (nn.Parameter(torch.zeros(measures)) for _ in range(2))
         self.drop_hidden = nn.Dropout(recipe.hidden_dropout)
         self.context = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
         self.joint, self.phone = nn.Linear(3 * width, width), nn.Linear(width, 3)
         self.sentence = nn.Sequential(nn.Linear(2 * width + HIDDEN_SIZE, width), nn.GELU(), nn.Linear(width, 1))
 
-    def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, ...]:
-        """Logits: each phone's being wrong, its being unsaid if it is wrong, its mark, and the sentence's mark."""
+    def forward(
+        self, measures: Tensor, hidden: Tensor, sounds: Tensor, familiar: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """Logits: each phone's being wrong, its being unsaid if it is wrong, its mark, and the sentence's mark.
+
+        The encoder is surer of speech that it was trained on. `familiar` marks that, so that it misleads less.
+        """
+        if familiar is not None:
+            measures = measures + familiar[:, None, None] * (measures * self.familiar_gain + self.familiar_shift)
         hidden = self.drop_hidden(hidden)
         named = self.sounds(sounds + torch.arange(4) * self.sound_count).sum(dim=2)
         mixed = self.drop(functional.gelu(self.measures(measures) + self.hidden(hidden) / 2 + named))
@@ -70,9 +78,10 @@ class Committee(nn.Module):
         self.heads = nn.ModuleList(heads)
 
     def forward(self, measures: Tensor, hidden: Tensor, sounds: Tensor) -> tuple[Tensor, ...]:
-        outputs = zip(*(head(measures, hidden, sounds) for head in self.heads), strict=True)
-        wrong, *others = (torch.stack(output) for output in outputs)
-        return wrong.mean(dim=0), *(other.sigmoid().mean(dim=0) for other in others)
+        """For one utterance. Errors are found best by judging it both with the hidden layers and without."""
+        twice = torch.cat([measures, measures]), torch.cat([hidden, 0 * hidden]), torch.cat([sounds, sounds])
+        wrong, *others = (torch.stack(output) for output in zip(*(head(*twice) for head in self.heads), strict=True))
+        return wrong.mean(dim=(0, 1))[None], *(other[:, :1].sigmoid().mean(dim=0) for other in others)
 
     def export(self, lesson: Lesson, path: Path) -> None:
         inputs = dict(zip(("measures", "hidden", "sounds"), inputs_of([lesson]), strict=True))
@@ -120,8 +129,9 @@ def _batches(lessons: Sequence[Lesson], random: Generator) -> Iterator[list[Less
 
 def _loss(head: Head, batch: Sequence[Lesson], recipe: HeadRecipe) -> Tensor:
     measures, hidden, sounds = inputs_of(batch)
+    familiar = torch.tensor([not lesson.example.held_out for lesson in batch])
     sighted = (torch.rand(len(batch)) > _BLIND_SHARE) & hidden.any(dim=2).any(dim=1)
-    wrong, unsaid, mark, overall = head(measures, hidden * sighted[:, None, None], sounds)
+    wrong, unsaid, mark, overall = head(measures, hidden * sighted[:, None, None], sounds, familiar)
     marks = torch.from_numpy(np.stack([lesson.marks for lesson in batch]))
     weights = torch.tensor([1.0 if lesson.example.marks else recipe.planted_weight for lesson in batch])
     totals = [x.example.marks.overall if x.example.marks else _NATIVE_OVERALL * x.marks.mean() ** 2 for x in batch]
