@@ -1,8 +1,10 @@
 """Starting the service's processes."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import tempfile
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 SHUTDOWN_SECONDS = 60
 # Longer than the usual proxies keep an idle connection, so that it is never we who close it under a request.
 KEEP_ALIVE_SECONDS = 75
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def prepare_database(settings: Settings) -> None:
@@ -47,12 +51,21 @@ def prepare_database(settings: Settings) -> None:
 def _application(settings: Settings) -> "FastAPI":
     # Until the models are warm: loading makes many objects and no garbage.
     gc.disable()
+    _give_large_arrays_back()
     from app.main import create_app
 
     logs.configure()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
     return create_app(settings)
+
+
+def _give_large_arrays_back() -> None:
+    """Left alone, glibc keeps freed blocks of up to 32 MB for each thread, and a long recording frees many."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 16 * 2**20)
 
 
 def _stop_with(parent: BaseProcess) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from aligner.arrays import Floats, Ints
+from aligner.arrays import Flags, Ints
 from aligner.boundaries.parallel import Partners, units_for
 from aligner.features import frame_count
 from aligner.hmm import ModelSet
@@ -66,18 +66,19 @@ def _rewarded(
 ) -> FrameScores:
     """`favoured` holds a unit, its first frame and its end."""
     has_table = scores.table.shape[1] > 0
-    columns = scores.columns if has_table else np.arange(len(scores.columns), dtype=np.int32)
-    table = np.zeros(scores.table.shape if has_table else (len(scores.table), len(columns)), np.float32)
-    _mark(table, columns, models.units, np.array(favoured, np.int32), reward)
-    if has_table:
-        table += scores.table
+    # The network scores every language's phones, and a copy of them all would double a long recording's memory.
+    used, places = np.unique(scores.columns if has_table else np.arange(len(scores.columns)), return_inverse=True)
+    table = scores.table.take(used, axis=1) if has_table else np.zeros((len(scores.table), len(used)), np.float32)
+    marked, columns = np.zeros(table.shape, np.bool_), places.astype(np.int32)
+    _mark(marked, columns, models.units, np.array(favoured, np.int32))
+    np.add(table, np.float32(reward), out=table, where=marked)
     return scores._replace(table=table, columns=columns)
 
 
 @njit(cache=True, nogil=True)
-def _mark(table: Floats, columns: Ints, units: Units, favoured: Ints, reward: float) -> None:
+def _mark(table: Flags, columns: Ints, units: Units, favoured: Ints) -> None:
     for row in range(len(favoured)):
         unit, start, end = favoured[row, 0], max(favoured[row, 1], 0), min(favoured[row, 2], len(table))
         for frame in range(start, end):
             for state in range(units.first[unit], units.first[unit + 1]):
-                table[frame, columns[units.density[state]]] = reward
+                table[frame, columns[units.density[state]]] = True

@@ -31,6 +31,7 @@ STEPS = 2
 _FLOOR = np.float32(1e-7)
 # Rows a call: the work stays in the cache, and memory does not grow with the recording.
 _BLOCK = 1024
+_EDGE_BLOCK = 128
 
 
 def network_input(power: Floats) -> Floats:
@@ -93,6 +94,6 @@ class BoundaryNetwork:
         """Log scores of the instants near each of `frames`, where `phones[i]` ends and `phones[i + 1]` begins."""
         near = np.clip(frames[:, None] + np.arange(-REACH, REACH), 0, len(summaries) - 1)
         pairs = np.column_stack([phones[:-1], phones[1:]])
-        blocks = (slice(first, first + _BLOCK) for first in range(0, len(frames), _BLOCK))
+        blocks = (slice(first, first + _EDGE_BLOCK) for first in range(0, len(frames), _EDGE_BLOCK))
         inputs = ({"summaries": summaries[near[rows]], "pairs": pairs[rows]} for rows in blocks)
         return np.concatenate([self._edges.run(None, block)[0] for block in inputs])

@@ -24,8 +24,8 @@ from aligner.verdicts.sounds import ANY_CONSONANT, ANY_SPEECH, ANY_VOWEL, sound_
 SCALE = 0.5
 # No single frame may condemn a path.
 FLOOR = -10.0
-# Most readings keep to the prompt and need only the narrow beam. The wide one finds the way past a skipped line.
-_FIRST_BEAM, _BEAM = 20.0, 40.0
+# Most readings keep to the prompt and need only the narrow beams. The wide one finds the way past a skipped line.
+_NARROW_PATH_BEAM, _NARROW_SUM_BEAM, _BEAM = 15.0, 17.0, 40.0
 # What each frame of a wildcard pays for not having to name its sound.
 _WILDCARD_FRAME_COSTS = (0.7, 0.3, 0.3)
 _SKIP_COST, _FURTHER_SKIP_COST = 7.0, 2.0
@@ -88,10 +88,9 @@ def find_edits(expected: Expectation, table: Floats) -> Edits:
     units, scores = sound_set(expected.prompt.language).units, FrameScores.of_table(table)
     lattice = _lattice(expected, expected.log_priors, True)
     graph = expand(lattice, units)
-    for beam in (_FIRST_BEAM, _BEAM):
-        best = _reading(expected, lattice, best_path(graph, scores, beam))
-        if _is_plain(expected, best):
-            break
+    best, beam = _reading(expected, lattice, best_path(graph, scores, _NARROW_PATH_BEAM)), _NARROW_SUM_BEAM
+    if not _is_plain(expected, best):
+        best, beam = _reading(expected, lattice, best_path(graph, scores, _BEAM)), _BEAM
     counts, _ = edge_posteriors(graph, scores, beam)
     posteriors, cells = np.zeros(expected.log_priors.shape), lattice.label >= 0
     posteriors.flat[lattice.label[cells]] = counts[cells]

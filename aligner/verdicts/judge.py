@@ -46,7 +46,7 @@ class Judgement:
 class Judge:
     def __init__(self, folder: Path) -> None:
         self._network = Network(folder / decisions.ENCODER_FILE)
-        self._heads = open_session(folder / decisions.HEADS_FILE)
+        self._heads = open_session(folder / decisions.HEADS_FILE, keep_memory=False)
         self._decisions = Decisions.load(folder / decisions.FILE_NAME)
 
     def judge(

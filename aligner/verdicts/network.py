@@ -17,12 +17,16 @@ _CONTEXT = frame_count(0.6) // STRIDE
 _KEPT_SILENCE = frame_count(0.25)
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
-    """On the caller's thread alone: requests run side by side already."""
+def open_session(path: Path, *, keep_memory: bool = True) -> onnxruntime.InferenceSession:
+    """On the caller's thread alone: requests run side by side already.
+
+    A network whose input grows with the recording must not `keep_memory`, or it would hold its peak for good.
+    """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Memory planned for one length is of no use for the next, and would be kept.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = keep_memory
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

@@ -72,8 +72,8 @@ def lengths(folder, url):
             uploads = {
                 "word": (speech(call, key, ["fr-merci"]), 50),
                 "4_s": (speech(call, key), 50),
-                "1_min": (speech(call, key, times=14), 3),
-                "10_min": (speech(call, key, times=140), 1),
+                "1_min": (speech(call, key, times=15), 3),
+                "10_min": (speech(call, key, times=148), 3),
             }
             figures[f"{call}_ms_by_length"] = {
                 name: np.median(milliseconds(connection, *upload)).round(1) for name, upload in uploads.items()

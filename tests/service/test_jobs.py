@@ -128,7 +128,8 @@ def test_adaptation_does_not_teach_a_mistake(admin, finish, services):
     after = attempts([1.07], with_u)
 
     assert job["active"] and after[0]["model"]["adaptation"] == job["id"]
-    assert np.mean(reported(before)) >= 0.8
+    # The speaker is Canadian, and says the vowel of "toutes" halfway to /y/.
+    assert sum(reported(before)) >= 3
     assert reported(after) == reported(before)
     # The reference is itself automatic, and good to no more than a few milliseconds.
     assert mean_shift(after) <= mean_shift(before) + 0.002

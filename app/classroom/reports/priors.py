@@ -14,13 +14,13 @@ from app.access.principal import Admin
 from app.access.visibility import find_class, one_or_404
 from app.classroom.parameters import FirstLanguage, RowId
 from app.classroom.reports.confusions import group_variants
-from app.classroom.reports.scope import Filters, Group, scope_of
+from app.classroom.reports.scope import Filters, Group, current_scope
 from app.classroom.reports.tables import GroupPriors
 from app.database import now, upsert
 from app.problems import Problem
 from app.roster.refs import Ref
 from app.roster.tables import SchoolClass
-from app.services import Db
+from app.services import AppServices, Db
 
 router = APIRouter(prefix="/v1/admin/priors", tags=["Reports"])
 
@@ -48,10 +48,10 @@ class PriorsInUse(BaseModel):
 
 
 @router.post("", status_code=201)
-def use_priors(body: PriorsRequest, principal: Admin, session: Db) -> PriorsInUse:
+def use_priors(body: PriorsRequest, principal: Admin, services: AppServices, session: Db) -> PriorsInUse:
     """Score the group's uploads with its present variants as priors. A variant is still reported as an error."""
     group: Group = body.l1 or find_class(session, principal, body.school_class or "")
-    scope = scope_of(session, principal, group, body)
+    scope = current_scope(services, session, principal, group, body)
     priors = substitution_priors(group_variants(session, scope))
     if not priors:
         detail = "This group makes no substitution clearly more often than natives. Collect more recordings first."

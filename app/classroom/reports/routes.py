@@ -13,7 +13,7 @@ from app.classroom.parameters import ClassRef, FirstLanguage, LearnerRef
 from app.classroom.prompts.lexicon import words_read
 from app.classroom.reports.confusions import GroupConfusions, group_confusions, group_variants
 from app.classroom.reports.progress import ClassOverview, LearnerProgress, class_overview, learner_progress
-from app.classroom.reports.scope import Filters, Group, QueryFilters, caught_up, scope_of
+from app.classroom.reports.scope import Filters, Group, QueryFilters, current_scope
 from app.classroom.reports.spreadsheets import Separator, confusion_rows, download, result_rows, spreadsheet
 from app.roster.tables import Learner, SchoolClass
 from app.services import AppServices, Db
@@ -48,25 +48,33 @@ def _add_group_reports(prefix: str, noun: str, find: Callable[..., Group]) -> No
         principal: Staff, group: Found, filters: QueryFilters, services: AppServices, session: Db
     ) -> GroupConfusions:
         """Time-based phoneme scoring, added up over the recordings that the caller may see, beside natives'."""
-        return group_confusions(session, caught_up(services, session, scope_of(session, principal, group, filters)))
+        return group_confusions(session, current_scope(services, session, principal, group, filters))
 
     @router.get(f"{prefix}/confusions.csv", name=f"{noun}_confusions_csv", response_class=Response, responses=_CSV)
     def confusions_csv(
-        principal: Staff, group: Found, filters: Annotated[SpreadsheetFilters, Query()], session: Db
+        principal: Staff,
+        group: Found,
+        filters: Annotated[SpreadsheetFilters, Query()],
+        services: AppServices,
+        session: Db,
     ) -> Response:
         """The confusion matrix, a cell a row."""
-        report = group_confusions(session, scope_of(session, principal, group, filters))
+        report = group_confusions(session, current_scope(services, session, principal, group, filters))
         return spreadsheet(confusion_rows(report), filters.separator, f"{_name(group)}-confusions.csv")
 
     @router.get(f"{prefix}/variants", name=f"{noun}_variants")
-    def variants(principal: Staff, group: Found, filters: QueryFilters, session: Db) -> list[Variant]:
+    def variants(
+        principal: Staff, group: Found, filters: QueryFilters, services: AppServices, session: Db
+    ) -> list[Variant]:
         """The substitutions that are made clearly more often than natives are heard to, each with a prior."""
-        return group_variants(session, scope_of(session, principal, group, filters))
+        return group_variants(session, current_scope(services, session, principal, group, filters))
 
     @router.get(f"{prefix}/variants.txt", name=f"{noun}_variants_lexicon", response_class=Response, responses=_TEXT)
-    def variants_lexicon(principal: Staff, group: Found, filters: QueryFilters, session: Db) -> Response:
+    def variants_lexicon(
+        principal: Staff, group: Found, filters: QueryFilters, services: AppServices, session: Db
+    ) -> Response:
         """The words last read, with their variants, as a lexicon for Kaldi or the Montreal Forced Aligner."""
-        scope = scope_of(session, principal, group, filters)
+        scope = current_scope(services, session, principal, group, filters)
         lines = lexicon_lines(words_read(session, scope), group_variants(session, scope))
         return download("".join(lines).encode(), "text/plain; charset=utf-8", f"{_name(group)}-lexiconp.txt")
 
@@ -82,7 +90,7 @@ def _add_group_reports(prefix: str, noun: str, find: Callable[..., Group]) -> No
         session: Db,
     ) -> Response:
         """An attempt a row, with teachers' corrections in its score and its mistakes."""
-        scope = caught_up(services, session, scope_of(session, principal, group, filters))
+        scope = current_scope(services, session, principal, group, filters)
         return spreadsheet(result_rows(session, scope), filters.separator, f"{_name(group)}-results.csv")
 
 
@@ -101,7 +109,7 @@ def read_class_overview(
 ) -> ClassOverview:
     """Each learner's recent score, trend and weak phones, and the class's hardest sounds."""
     found = find_class(session, principal, ref)
-    return class_overview(session, caught_up(services, session, scope_of(session, principal, found, filters)), found)
+    return class_overview(session, current_scope(services, session, principal, found, filters), found)
 
 
 @router.get("/learners/{learner}/progress")
@@ -110,4 +118,4 @@ def read_learner_progress(
 ) -> LearnerProgress:
     """The mean score of each day, and the mastery of each phone."""
     found = find_learner(session, principal, learner)
-    return learner_progress(session, caught_up(services, session, scope_of(session, principal, found, filters)), found)
+    return learner_progress(session, current_scope(services, session, principal, found, filters), found)

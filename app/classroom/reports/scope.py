@@ -127,3 +127,7 @@ def caught_up(services: Services, session: Session, scope: Scope) -> Scope:
     if 0 < pending(session, scope) <= _CATCH_UP:
         analyse_due(services, scope.attempts, _CATCH_UP)
     return scope
+
+
+def current_scope(services: Services, session: Session, principal: Principal, group: Group, filters: Filters) -> Scope:
+    return caught_up(services, session, scope_of(session, principal, group, filters))
