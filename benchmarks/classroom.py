@@ -70,8 +70,8 @@ def fill(services):
 
 
 def slowest_milliseconds(client, path):
-    times = [client.get(path).raise_for_status().elapsed.total_seconds() for _ in range(5)]
-    return round(1000 * max(times))
+    """The first call counts too."""
+    return max(round(1000 * client.get(path).raise_for_status().elapsed.total_seconds()) for _ in range(5))
 
 
 def pages():

@@ -42,7 +42,9 @@ def visible_learners(principal: Principal) -> ColumnElement[bool]:
 
 def visible_assessments(principal: Principal) -> ColumnElement[bool]:
     """An attempt belongs to the class that it was made in, so enrolling a learner reveals no other class's work."""
-    conditions = [StoredAssessment.school_id == principal.school_id]
+    # The sum keeps SQLite from walking the whole school's index, where a teacher's classes are a small part of it.
+    school = StoredAssessment.school_id + 0 if principal.role == "teacher" else StoredAssessment.school_id
+    conditions = [school == principal.school_id]
     if principal.learner_id is not None:
         conditions.append(StoredAssessment.learner_id == principal.learner_id)
     if principal.class_ids is not None:

@@ -50,7 +50,7 @@ async def create_assessment(request: Request, principal: Submitter) -> Response:
     headers = {"Location": f"{request.scope.get('root_path', '')}/v1/assessments/{stored.id}"}
     if stored.replayed:
         headers["Idempotent-Replayed"] = "true"
-    return Response(stored.document, 201, headers, JSON)
+    return Response(stored.document, 201, headers | services.pool.shedding(), JSON)
 
 
 @router.post("/alignments", response_model=AlignmentReply, openapi_extra=upload_body(AlignmentFields, "audio", _AUDIO))
@@ -58,7 +58,7 @@ async def create_alignment(request: Request, principal: Anyone) -> Response:
     """Find each phone's boundaries, taking the phones or text as a true transcript. Nothing is stored."""
     services: Services = request.app.state.services
     document = await with_upload(request, services, AlignmentFields, "audio", partial(align, services, principal))
-    return Response(document, media_type=JSON)
+    return Response(document, headers=services.pool.shedding(), media_type=JSON)
 
 
 @router.get("/assessments/{id}", response_model=AssessmentReply)

@@ -16,13 +16,14 @@ T = TypeVar("T")
 QUIET_SECONDS = 0.25
 # Under constant load, background work still gets a few recordings done each second.
 LONGEST_WAIT_SECONDS = 0.2
+SHED_EVERY_SECONDS = 0.05
 
 
 class EnginePool:
     def __init__(self, threads: int, queue_size: int) -> None:
         self._executor = ThreadPoolExecutor(threads, thread_name_prefix="engine")
         self._queue_size = queue_size
-        self._last_busy = 0.0
+        self._threads, self._last_busy, self._last_shed = threads, 0.0, 0.0
         self.in_hand = 0
 
     @contextmanager
@@ -43,6 +44,16 @@ class EnginePool:
         with self._place():
             context = contextvars.copy_context()
             return await asyncio.get_running_loop().run_in_executor(self._executor, context.run, work)
+
+    def shedding(self) -> dict[str, str]:
+        """Headers for a reply. Now and then, a process that has a queue closes a connection, for an idler one to take.
+
+        Clients that connect at the same moment all land on one worker, and would otherwise stay there.
+        """
+        if self.in_hand <= self._threads or time.monotonic() - self._last_shed < SHED_EVERY_SECONDS:
+            return {}
+        self._last_shed = time.monotonic()
+        return {"Connection": "close"}
 
     @property
     def quiet(self) -> bool:
