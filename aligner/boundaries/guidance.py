@@ -67,7 +67,8 @@ def _rewarded(
     """`favoured` holds a unit, its first frame and its end."""
     has_table = scores.table.shape[1] > 0
     # The network scores every language's phones, and a copy of them all would double a long recording's memory.
-    used, places = np.unique(scores.columns if has_table else np.arange(len(scores.columns)), return_inverse=True)
+    wanted = scores.columns if has_table else np.arange(len(scores.columns), dtype=np.int32)
+    used, places = np.unique(wanted, return_inverse=True)
     table = scores.table.take(used, axis=1) if has_table else np.zeros((len(scores.table), len(used)), np.float32)
     marked, columns = np.zeros(table.shape, np.bool_), places.astype(np.int32)
     _mark(marked, columns, models.units, np.array(favoured, np.int32))
