@@ -126,5 +126,7 @@ def work(settings: Settings) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: services.stopping.set())
     with background_work(services):
-        services.stopping.wait()
+        # A signal that lands on another thread does not wake this one, and only this one can handle it.
+        while not services.stopping.wait(0.2):
+            pass
     services.close()
