@@ -68,10 +68,6 @@ class LatticeBuilder:
         block[0], block[1], block[2], block[3], block[4] = sources, targets, units, log_weights, labels
         self._blocks.append(block)
 
-    def fan(self, source: int, target: int, units: Ints, log_weights: Floats, label: int = -1) -> None:
-        """One edge for each unit, side by side."""
-        self.edges(np.full(len(units), source, np.int32), target, units, log_weights, label)
-
     def build(self) -> Lattice:
         columns = np.concatenate([np.array(self._edges).reshape(-1, 5).T, *self._blocks], axis=1)
         source, target, unit, label = (columns[i].astype(np.int32) for i in (0, 1, 2, 4))
