@@ -87,14 +87,16 @@ def test_a_learner_records_and_their_teacher_alone_hears_corrects_and_exports_it
 
     teacher.get_by_role("radio", name="Correct").check()
     teacher.get_by_role("button", name="Save the correction").click()
+    expect(teacher.locator("#original")).to_be_visible()
     expect(teacher.locator("#original")).to_contain_text("Another sound (y)")
     handle = teacher.get_by_role("slider", name="Start of the sound")
-    with teacher.expect_response(lambda reply: reply.request.method == "PATCH"):
+    with teacher.expect_response(lambda reply: reply.request.method == "PATCH") as moved:
         handle.hover()
         box = handle.bounding_box()
         teacher.mouse.down()
         teacher.mouse.move(box["x"] + box["width"] / 2 + 12, box["y"] + 5)
         teacher.mouse.up()
+    assert moved.value.ok, moved.value.text()
     corrected = made(admin.get(f"/v1/assessments/{stored['id']}/corrections"))["result"]["phones"]
     assert corrected[3]["verdict"] == "correct"
     assert corrected[2]["end"] == corrected[3]["start"] > phone["start"]
