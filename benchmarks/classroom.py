@@ -25,7 +25,7 @@ from app.schema import migrate
 from app.services import Services
 from app.settings import Settings
 from benchmarks.service.common import instance, report
-from tests.classroom.school import PASSWORD, csrf, invitation
+from tests.classroom.school import sign_up
 from tests.running import Server
 
 LEARNERS, CLASS_SIZE, RESULTS_EACH = 2000, 25, 100
@@ -81,10 +81,8 @@ def pages():
         fill(services)
         services.close()
         with Server(folder, database_url=url) as server:
-            admin, teacher = server.client, server.client_with("none")
-            del teacher.headers["Authorization"]
-            path = invitation(admin, "teacher@school.example", [f"c{number}" for number in range(5)])
-            teacher.post(path, data={"csrf": csrf(teacher.get(path)), "password": PASSWORD})
+            admin, teacher = server.client, server.client_with(None)
+            sign_up(teacher, admin, classes=[f"c{number}" for number in range(5)])
             attempt = admin.get("/v1/learners/l0/assessments").json()["items"][0]
             attempt_id = teacher.get("/learners/l0?period=all").text.partition("/attempts/")[2][: len(attempt["id"])]
             paths = ["/", "/learners/l0?period=all", "/classes/c0?period=all"]

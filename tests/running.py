@@ -110,7 +110,8 @@ class Server(Process):
         self.client = self.client_with(ADMIN_KEY)
 
     def client_with(self, key):
-        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=120, trust_env=False)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
 
     def healthy(self):
         assert self.process.poll() is None, self.log.read_text()

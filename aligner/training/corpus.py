@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from aligner.arrays import Floats
@@ -41,3 +42,9 @@ def speaker_weights(utterances: Sequence[Utterance], ample: float = 300.0) -> li
     for utterance in utterances:
         time[utterance.speaker] += len(utterance.log_power)
     return [min(1.0, (ample / seconds(time[utterance.speaker])) ** 0.5) for utterance in utterances]
+
+
+def drawn_by_speaker(utterances: Sequence[Utterance], duration: float, random: Generator) -> list[int]:
+    """The indexes of about so many seconds, in which the speakers who have most speech keep the smallest share."""
+    order = np.argsort(random.exponential(size=len(utterances)) / speaker_weights(utterances))
+    return [int(index) for index in order[np.cumsum([utterances[index].duration for index in order]) <= duration]]

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 from tests.service.speech import assess
 
+TEACHER = "teacher@school.example"
 PASSWORD = "four words make one"
 # The speaker says /y/ in "salut", so this prompt has one phone that she gets wrong.
 PLANTED = {"phones": "s a l a | t u | l ə | m ɔ̃ d", "text": "Sala tout le monde"}
@@ -38,8 +39,14 @@ def csrf(page):
     return re.search(r'name="csrf" value="([^"]+)"', page.text)[1]
 
 
-def signed_in_teacher(app, admin, email="teacher@school.example", classes=("7b",)):
-    browser, path = TestClient(app), invitation(admin, email, list(classes))
-    home = browser.post(path, data={"csrf": csrf(browser.get(path)), "password": PASSWORD})
+def sign_up(browser, admin, email=TEACHER, classes=("7b",)):
+    """Invite a teacher, and sign `browser` in as them."""
+    path = invitation(admin, email, list(classes))
+    return browser.post(path, data={"csrf": csrf(browser.get(path)), "password": PASSWORD})
+
+
+def signed_in_teacher(app, admin, email=TEACHER, classes=("7b",)):
+    browser = TestClient(app)
+    home = sign_up(browser, admin, email, classes)
     assert home.url.path == "/"
     return browser

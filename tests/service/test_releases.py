@@ -14,9 +14,9 @@ from app.database import connect
 from app.jobs.tables import Tuning
 from app.schema import alembic_config, migrate
 from app.settings import Settings
-from tests.classroom.school import PASSWORD, attempt, csrf, made
+from tests.classroom.school import PASSWORD, TEACHER, attempt, csrf, made
 from tests.running import ADMIN_KEY
-from tests.service.releases.make import FOLDER, TEACHER
+from tests.service.releases.make import FOLDER
 
 
 def copy_to_postgres(path, target):

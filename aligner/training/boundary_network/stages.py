@@ -23,11 +23,11 @@ from aligner.model_files import SHIPPED_MODELS
 from aligner.training.boundary_network.examples import BY_HAND, Example, Labeller
 from aligner.training.boundary_network.fitting import fit
 from aligner.training.boundary_network.model import Network
-from aligner.training.corpus import Utterance, speaker_weights
+from aligner.training.corpus import Utterance, drawn_by_speaker
 from aligner.training.credits import CREDITS
 from aligner.training.gmm import Recipe
 from aligner.training.model_card import save_with_card
-from aligner.training.network.examples import LEARNERS
+from aligner.training.network.examples import LEARNERS, SOUND_MARK
 from aligner.training.pipeline import Speech, load_speech, trained, with_boundaries
 from aligner.training.run import Run
 
@@ -39,7 +39,6 @@ _SHARES = {BY_HAND: 0.18, "de": 0.12, "fr": 0.22, "en": 0.3, LEARNERS: 0.08, "zh
 _MINUTES = {"de": 120, "fr": 200, "en": 300, LEARNERS: 80, "zh": 60, "vi": 30}
 # Two Gaussians a state learn no more from further speech.
 _MIXTURE_MINUTES = 60
-_LEAST_MARK = 0.75
 _FIGURES = "These models are measured as part of the whole aligner: see [boundaries](../../docs/boundaries.md)."
 
 
@@ -110,16 +109,12 @@ def _utterances(run: Run, source: str) -> list[Utterance]:
         example.utterance
         for example in run.examples(source)
         if not (example.held_out or example.utterance.speaker.startswith("emodb"))
-        and (example.marks is None or min(example.marks.phones) >= _LEAST_MARK)
+        and (example.marks is None or min(example.marks.phones) >= SOUND_MARK)
     ]
 
 
 def _sample(utterances: Sequence[Utterance], minutes: float) -> list[Utterance]:
-    """About so many minutes, in which the speakers who have most speech keep the smallest share of it."""
-    keys = np.random.default_rng(0).exponential(size=len(utterances)) / speaker_weights(utterances)
-    order = np.argsort(keys)
-    kept = order[np.cumsum([utterances[index].duration for index in order]) <= 60 * minutes]
-    return [utterances[index] for index in np.sort(kept)]
+    return [utterances[i] for i in sorted(drawn_by_speaker(utterances, 60 * minutes, np.random.default_rng(0)))]
 
 
 def _taught(

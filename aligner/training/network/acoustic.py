@@ -17,7 +17,7 @@ from aligner.prompt import Pronunciation
 from aligner.search import NO_UNIT, FrameScores, Lattice, best_path, expand
 from aligner.training.network.batches import Item, batches, sampling_odds
 from aligner.training.network.encoder import Encoder, pretrained
-from aligner.training.network.examples import Example
+from aligner.training.network.examples import SOUND_MARK, Example
 from aligner.transcript_lattice import Choices, transcript_lattice
 from aligner.verdicts.candidates import NOTHING
 from aligner.verdicts.native_rules import allowances_in_place
@@ -32,8 +32,6 @@ _REALIGN_FROM = 0.06
 # What a frame gains for agreeing with the first guess. Without it, boundaries drift as the network follows itself.
 _ANCHOR = 1.0
 _NATIVE_DELETION_COST = 3.0
-# A learner's phone marked lower than this is no example of the expected sound.
-_SOUND_MARK = 0.75
 _LANGUAGE_DROPOUT = 0.15
 # By its end the network knows the few German voices too well. What ships lies halfway back to this share of the run.
 _EARLY = 0.21
@@ -66,7 +64,7 @@ def _lattice(example: Example) -> tuple[Lattice, Floats]:
     transcript = transcript_lattice(prompt, choices, [(unit_of[SILENCE], -1.0)], pause_in_word_cost=12.0)
     trust = np.ones(len(transcript.slots) + 1, np.float32)
     if example.marks:
-        trust[:-1] = np.array(example.marks.phones) >= _SOUND_MARK
+        trust[:-1] = np.array(example.marks.phones) >= SOUND_MARK
     return transcript.lattice, trust[transcript.lattice.label]
 
 

@@ -35,6 +35,8 @@ SOURCES = {
     "other": ("native-other-train",),
 }
 LONGEST = 10.0
+# A learner's phone marked lower than this is no example of the expected sound.
+SOUND_MARK = 0.75
 # The only French and German sentences by many voices on their own microphones, as the service will hear them.
 _HELD_OUT_CORPORA = ("cv-scraps", "fleurs-sample")
 _HELD_OUT_SPEAKERS = ("emodb-09", "librivox13634")

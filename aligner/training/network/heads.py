@@ -65,9 +65,8 @@ class Head(nn.Module):
         local = mixed + functional.gelu(self.local(mixed))
         context, whole = self.context(local)[0], local.mean(dim=1, keepdim=True)
         joint = functional.gelu(self.joint(self.drop(torch.cat([local, context, whole.expand_as(local)], dim=2))))
-        return *self.phone(joint).unbind(dim=2), self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[
-            :, 0
-        ]
+        overall = self.sentence(torch.cat([joint, local, hidden], dim=2).mean(dim=1))[:, 0]
+        return *self.phone(joint).unbind(dim=2), overall
 
 
 class Committee(nn.Module):

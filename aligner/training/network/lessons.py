@@ -15,7 +15,7 @@ from aligner.training.network.examples import Example
 from aligner.training.network.planting import plant
 from aligner.verdicts.candidates import NOTHING, candidates, pair_priors, substitution_priors
 from aligner.verdicts.conditions import Conditions, conditions
-from aligner.verdicts.cues import Cues, wrong_cells
+from aligner.verdicts.cues import Cues
 from aligner.verdicts.edits import frame_scores
 from aligner.verdicts.evidence import Evidence, gather
 from aligner.verdicts.expectation import with_likeliest_variants
@@ -46,17 +46,11 @@ class Lesson:
     cues: Cues
     marks: Floats
     said: Ints
-    # The column of each phone's likeliest substitute.
-    suspected: Ints
     hesitations: Doubles
 
     @property
     def language(self) -> str:
         return self.example.utterance.prompt.language
-
-    @property
-    def wrong(self) -> Flags:
-        return self.marks < WRONG_MARK
 
     @property
     def unsaid(self) -> Flags:
@@ -100,13 +94,11 @@ def lessons(listenings: Sequence[Listening], plantings: int, random: Generator) 
 
 
 def _lesson(listening: Listening, evidence: Evidence, marks: Doubles, said: Ints) -> Lesson:
-    suspected = (evidence.edits.posteriors * wrong_cells(evidence.expected))[:, :-1].argmax(axis=1)
     return Lesson(
         listening.example,
         listening.altered,
         evidence.cues,
         marks.astype(np.float32),
         said.astype(np.int32),
-        suspected.astype(np.int32),
         hesitations(evidence.edits.best),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aligner.training.corpus import speaker_weights
+from aligner.training.corpus import drawn_by_speaker
 from aligner.training.network import calibration
 from aligner.training.network.acoustic import fine_tune
 from aligner.training.network.examples import LEARNERS, SOURCES, Example
@@ -69,9 +69,7 @@ def listenings(run: Run, source: str, out: Path) -> list[Listening]:
         if source == LEARNERS:
             recorded, altered = examples, examples
         else:
-            odds = np.array(speaker_weights([example.utterance for example in known]))
-            order = np.argsort(random.exponential(size=len(known)) / odds)
-            taken = order[np.cumsum([known[index].utterance.duration for index in order]) <= _KNOWN_SECONDS[source]]
+            taken = drawn_by_speaker([example.utterance for example in known], _KNOWN_SECONDS[source], random)
             recorded, altered = unheard, unheard * _ALTERATIONS[source] + [known[index] for index in taken]
         return [listen(network, e, None) for e in recorded] + [listen(network, e, random) for e in altered]
 

@@ -13,12 +13,11 @@ from pathlib import Path
 import soundfile
 
 from app import __version__
-from tests.classroom.school import PASSWORD, PLANTED, attempt, csrf, invitation, made, new_class
+from tests.classroom.school import PLANTED, attempt, made, new_class, sign_up
 from tests.running import SAYWELL, Server, environment, finished
 from tests.service.speech import FRENCH, at_speed
 
 FOLDER = Path(__file__).parent
-TEACHER = "teacher@school.example"
 
 
 def small(sample, speed):
@@ -29,11 +28,9 @@ def small(sample, speed):
 
 def populate(server):
     """Gives a client's key, and the paths that read everything back."""
-    admin, teacher = server.client, server.client_with("none")
-    del teacher.headers["Authorization"]
+    admin = server.client
     (prompt,) = new_class(admin)["prompts"]
-    path = invitation(admin, TEACHER, ["7b"])
-    teacher.post(path, data={"csrf": csrf(teacher.get(path)), "password": PASSWORD})
+    sign_up(server.client_with(None), admin)
     made(admin.put("/v1/lexicon", json={"language": "fr", "word": "zalhu", "phones": "s a l y"}))
     for speed in (1.04, 1.06):
         for clip in FRENCH:
